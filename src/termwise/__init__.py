@@ -1,0 +1,31 @@
+"""termwise turns a table into a short formula that a person can read, check and ship."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from termwise.errors import ExtrapolationWarning, InputError
+    from termwise.estimators import SGPDTRegressor
+    from termwise.formula import Formula
+    from termwise.model import Model, load
+
+# Names are imported on first use: Numba and scikit-learn take seconds to load.
+_HOMES = {
+    "ExtrapolationWarning": "errors",
+    "Formula": "formula",
+    "InputError": "errors",
+    "Model": "model",
+    "SGPDTRegressor": "estimators",
+    "load": "model",
+}
+__all__ = ["ExtrapolationWarning", "Formula", "InputError", "Model", "SGPDTRegressor", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'termwise' has no attribute {name!r}")
+    return getattr(import_module(f"termwise.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

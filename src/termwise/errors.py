@@ -1,0 +1,9 @@
+"""What termwise raises and warns of."""
+
+
+class InputError(ValueError):
+    """A fault in the caller's data, file or options. The message names the cause."""
+
+
+class ExtrapolationWarning(UserWarning):
+    """Some rows lie far outside the range of the training data."""

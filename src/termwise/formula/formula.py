@@ -1,0 +1,121 @@
+"""The public Formula class."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from termwise.errors import InputError
+from termwise.formula.calculus import differentiate
+from termwise.formula.intervals import PROTECTION
+from termwise.formula.operators import Operator
+from termwise.formula.parser import parse
+from termwise.formula.printer import write
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold
+
+_BLOCK = 16_384
+"""Rows evaluated at a time, so that intermediate results stay in the processor's cache."""
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """An immutable expression over named variables. `Formula.parse(str(f)) == f` always holds."""
+
+    tree: Tree
+
+    @classmethod
+    def parse(cls, text: str) -> Formula:
+        """Read text such as `max(a, 2*b) + 1`. Any name may be written in `backticks`."""
+        return cls(parse(text))
+
+    def __str__(self) -> str:
+        return write(self.tree)
+
+    def __repr__(self) -> str:
+        return f"Formula({str(self)!r})"
+
+    @property
+    def size(self) -> int:
+        """The number of variables, constants and operators, as printed."""
+        return len(self.tree)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The variables' names, in order of first appearance."""
+        return tuple(dict.fromkeys(node.name for node in self.tree if isinstance(node, Variable)))
+
+    def _require(self, given: Mapping[str, Any]) -> None:
+        if absent := [name for name in self.variables if name not in given]:
+            raise InputError(f"the formula needs {', '.join(map(repr, absent))}")
+
+    def evaluate(self, values: Mapping[str, ArrayLike]) -> np.ndarray:
+        """The float64 value for each row of `values`, a mapping or frame of numbers or arrays.
+
+        It is NaN where the formula is undefined, and infinite at a pole or on overflow.
+        """
+        self._require(values)
+        columns = {name: np.asarray(values[name], dtype=np.float64) for name in self.variables}
+        shapes = {np.shape(values[name]) for name in columns}
+        if shapes <= {()}:  # Columns that the formula ignores still say how many rows there are.
+            shapes = {(), *(np.shape(values[name]) for name in values)}
+        result = np.empty(np.broadcast_shapes(*shapes))
+        with np.errstate(all="ignore"):
+            if result.ndim != 1 or len(shapes) > 1:
+                result[...] = compute(self.tree, np, columns)
+                return result
+            for start in range(0, len(result), _BLOCK):
+                rows = slice(start, start + _BLOCK)
+                result[rows] = compute(self.tree, np, {k: v[rows] for k, v in columns.items()})
+        return result
+
+    def bounds(self, ranges: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
+        """Bounds on the value while each variable stays in its `(low, high)` range.
+
+        They may be wider than the truth, and are NaN if the formula may be undefined there.
+        """
+        self._require(ranges)
+
+        def leaf(node: Leaf) -> Any:
+            ends = ranges[node.name] if isinstance(node, Variable) else (node.value, node.value)
+            return np.float64(ends[0]), np.float64(ends[1])
+
+        with np.errstate(all="ignore"):
+            low, high = fold(self.tree, leaf, lambda op, *operands: op.interval(np, *operands))
+        return float(low), float(high)
+
+    def diff(self, variable: str) -> Formula:
+        """The derivative by `variable`. At a kink it lies between the two sides' slopes."""
+        return Formula(differentiate(self.tree, variable))
+
+    def to_sympy(self) -> Any:
+        """The same expression in SymPy, over plain symbols with the variables' names."""
+        import sympy
+
+        spellings: dict[str, Any] = {
+            "pow": sympy.Pow,
+            "pdiv": lambda a, b: sympy.Piecewise((1, abs(b) <= PROTECTION), (a / b, True)),
+            "greater": lambda a, b: sympy.Piecewise((1, a > b), (0, True)),
+            "min": sympy.Min,
+            "max": sympy.Max,
+            "abs": sympy.Abs,
+        }
+
+        def leaf(node: Leaf) -> Any:
+            if not isinstance(node, Constant):
+                return sympy.Symbol(node.name)
+            if node.name:
+                return getattr(sympy, node.name)
+            whole = node.value.is_integer() and abs(node.value) < 2**53
+            return sympy.Integer(node.value) if whole else sympy.Float(node.value)
+
+        def apply(operator: Operator, *operands: Any) -> Any:
+            if operator.name in spellings:
+                return spellings[operator.name](*operands)
+            return operator.value(sympy, *operands)
+
+        return fold(self.tree, leaf, apply)

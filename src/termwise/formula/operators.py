@@ -1,0 +1,96 @@
+"""The one table of operators, which serves the parser, printer, evaluators and compiled search.
+
+Rules take a namespace `m` of array functions: NumPy itself, or the engine's `Emitter`, which
+turns the same calls into vector instructions. Arithmetic follows IEEE 754, with one rule on
+top: every operator gives NaN when an operand is NaN.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from termwise.formula import approximations, intervals
+from termwise.formula.intervals import PROTECTION
+
+
+class Binding(IntEnum):
+    """How tightly a piece of text holds together, loosest first."""
+
+    COMPARISON = 1
+    SUM = 2
+    PRODUCT = 3
+    SIGN = 4
+    POWER = 5
+    ATOM = 6
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    value: Callable[..., Any]
+    """The exact value, from `m` and the operands."""
+    slopes: tuple[str, ...]
+    """The derivative by each operand, as formulas in the operands `a`, `b` and the value `f`."""
+    interval: intervals.Rule
+    fast: Callable[..., Any] | None = None
+    """A float32 form for the search, where `value` needs a maths library."""
+    symbol: str = ""
+    """Its spelling between or before its operands. Without one it is written as a call."""
+    binding: Binding = Binding.ATOM
+
+    @property
+    def arity(self) -> int:
+        return len(self.slopes)
+
+
+def _elementary(name: str, slope: str, interval: intervals.Rule | None = None) -> Operator:
+    return Operator(
+        name,
+        lambda m, a: getattr(m, name)(a),
+        (slope,),
+        interval or intervals.monotonic(name),
+        getattr(approximations, name, None),
+    )
+
+
+# fmt: off
+_TABLE = (
+    Operator("add", lambda m, a, b: a + b, ("1", "1"), intervals.add,
+             symbol="+", binding=Binding.SUM),
+    Operator("sub", lambda m, a, b: a - b, ("1", "-1"), intervals.subtract,
+             symbol="-", binding=Binding.SUM),
+    Operator("mul", lambda m, a, b: a * b, ("b", "a"), intervals.multiply,
+             symbol="*", binding=Binding.PRODUCT),
+    Operator("div", lambda m, a, b: a / b, ("1/b", "-f/b"), intervals.divide,
+             symbol="/", binding=Binding.PRODUCT),
+    Operator("pdiv", lambda m, a, b: m.where((m.abs(b) <= PROTECTION) & (a == a), 1.0, a / b),
+             (f"(abs(b) > {PROTECTION})*pdiv(1, b)", f"-(abs(b) > {PROTECTION})*pdiv(f, b)"),
+             intervals.protected_divide),
+    Operator("min", lambda m, a, b: m.minimum(a, b), ("1 - (a > b)", "a > b"), intervals.minimum),
+    Operator("max", lambda m, a, b: m.maximum(a, b), ("1 - (b > a)", "b > a"), intervals.maximum),
+    Operator("pow", lambda m, a, b: m.where((a == a) & (b == b), m.pow(a, b), math.nan),
+             ("b*a**(b - 1)", "f*log(a)"), intervals.power, approximations.power,
+             symbol="**", binding=Binding.POWER),
+    Operator("greater", lambda m, a, b: m.where(a > b, 1.0, m.where(a <= b, 0.0, math.nan)),
+             ("0", "0"), intervals.greater, symbol=">", binding=Binding.COMPARISON),
+    Operator("neg", lambda m, a: -a, ("-1",), lambda m, a: (-a[1], -a[0]),
+             symbol="-", binding=Binding.SIGN),
+    Operator("square", lambda m, a: a * a, ("2*a",), intervals.square),
+    _elementary("abs", "(a > 0) - (0 > a)", intervals.absolute),
+    _elementary("sqrt", "0.5/f"),
+    _elementary("exp", "f"),
+    _elementary("log", "1/a", intervals.log),
+    _elementary("sin", "cos(a)", intervals.wave("sin", peak=math.pi / 2)),
+    _elementary("cos", "-sin(a)", intervals.wave("cos", peak=0.0)),
+    _elementary("tan", "1 + square(f)", intervals.tan),
+    _elementary("tanh", "1 - square(f)"),
+    _elementary("asin", "1/sqrt(1 - square(a))"),
+    _elementary("acos", "-1/sqrt(1 - square(a))"),
+    _elementary("atan", "1/(1 + square(a))"),
+)
+# fmt: on
+
+OPERATORS = {operator.name: operator for operator in _TABLE}
+NAMED_CONSTANTS = {"pi": math.pi}

@@ -1,0 +1,130 @@
+"""Text to tree, by precedence climbing. Nothing in the text is ever run."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from termwise.errors import InputError
+from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding
+from termwise.formula.tree import Constant, Node, Tree, Variable, named_constant
+
+MAX_SIZE = 100_000
+MAX_NESTING = 250
+
+PLAIN_NAME = re.compile(r"[^\W\d]\w*")
+_TOKEN = re.compile(
+    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    rf"|(?P<name>{PLAIN_NAME.pattern})"
+    r"|`(?P<quoted>(?:[^`]++|``)*+)`"
+    r"|(?P<mark>\*\*|\S)"
+)
+_INFIX = {op.symbol: op for op in OPERATORS.values() if op.symbol and op.arity == 2}
+_INFIX["^"] = _INFIX["**"]
+_FUNCTIONS = {name: op for name, op in OPERATORS.items() if not op.symbol}
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for match in _TOKEN.finditer(text):
+        kind = str(match.lastgroup)
+        yield _Token(kind, match[kind], match.start())
+    yield _Token("end", "", len(text))
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.tokens = _tokens(text)
+        self.token = next(self.tokens)
+        self.nodes: list[Node] = []
+
+    def fail(self, problem: str, token: _Token) -> InputError:
+        place = "at its end" if token.kind == "end" else f"at character {token.position + 1}"
+        return InputError(f"cannot read the formula {place}: {problem}")
+
+    def take(self) -> _Token:
+        token, self.token = self.token, next(self.tokens, self.token)
+        return token
+
+    @property
+    def mark(self) -> str:
+        return self.token.text if self.token.kind == "mark" else ""
+
+    def expect(self, mark: str, why: str = "") -> None:
+        if self.mark != mark:
+            raise self.fail(f"expected '{mark}'{why}", self.token)
+        self.take()
+
+    def emit(self, node: Node) -> None:
+        if len(self.nodes) == MAX_SIZE:
+            raise InputError(f"the formula has more than {MAX_SIZE:,} nodes")
+        self.nodes.append(node)
+
+    def expression(self, loosest: int, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise InputError(f"the formula is nested more than {MAX_NESTING} deep")
+        self.operand(depth + 1)
+        compared = False
+        while (operator := _INFIX.get(self.mark)) and operator.binding >= loosest:
+            if compared:
+                raise self.fail("a chain of comparisons needs brackets", self.token)
+            compared = operator.binding == Binding.COMPARISON
+            self.take()
+            to_the_right = operator.binding == Binding.POWER
+            self.expression(operator.binding + (not to_the_right), depth + 1)
+            self.emit(operator.name)
+
+    def operand(self, depth: int) -> None:
+        mark, token = self.mark, self.take()
+        if mark == "(":
+            self.expression(Binding.COMPARISON, depth)
+            self.expect(")")
+        elif mark in ("-", "+"):
+            literal = self.token.kind == "number"
+            self.expression(Binding.SIGN, depth)
+            last = self.nodes[-1]
+            if mark == "-" and literal and isinstance(last, Constant):
+                self.nodes[-1] = Constant(-last.value)
+            elif mark == "-":
+                self.emit("neg")
+        elif token.kind == "number":
+            if math.isinf(value := float(token.text)):
+                raise self.fail("the number is too large", token)
+            self.emit(Constant(value))
+        elif token.kind == "quoted":
+            self.emit(Variable(token.text.replace("``", "`")))
+        elif token.kind == "name" and self.mark == "(":
+            self.call(token, depth)
+        elif token.kind == "name":
+            named = token.text in NAMED_CONSTANTS
+            self.emit(named_constant(token.text) if named else Variable(token.text))
+        elif mark == "`":
+            raise self.fail("the quoted name has no closing `", token)
+        else:
+            raise self.fail("expected a number, a name or '('", token)
+
+    def call(self, name: _Token, depth: int) -> None:
+        function = _FUNCTIONS.get(name.text)
+        if function is None:
+            known = ", ".join(_FUNCTIONS)
+            raise self.fail(f"unknown function {name.text[:40]!r} (known: {known})", name)
+        why = f" ({function.name} takes {function.arity} argument{'s' * (function.arity > 1)})"
+        for opening in "(,"[: function.arity]:
+            self.expect(opening, why)
+            self.expression(Binding.COMPARISON, depth)
+        self.expect(")", why)
+        self.emit(function.name)
+
+
+def parse(text: str) -> Tree:
+    parser = _Parser(text)
+    parser.expression(Binding.COMPARISON, 0)
+    if parser.token.kind != "end":
+        problem = f"expected an operator, not {parser.token.text[:40]!r}"
+        raise parser.fail(f"{problem} (put an unusual name in `backticks`)", parser.token)
+    return tuple(parser.nodes)

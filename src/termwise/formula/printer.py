@@ -1,0 +1,56 @@
+"""Tree to text, with the fewest brackets that let the parser give the same tree back."""
+
+from typing import NamedTuple
+
+from termwise.formula.operators import NAMED_CONSTANTS, Binding, Operator
+from termwise.formula.parser import PLAIN_NAME
+from termwise.formula.tree import Constant, Leaf, Tree, fold
+
+
+class _Piece(NamedTuple):
+    text: str
+    binding: Binding = Binding.ATOM
+    is_number: bool = False
+
+    def held(self, tightness: int) -> str:
+        return self.text if self.binding >= tightness else f"({self.text})"
+
+
+def write_name(name: str) -> str:
+    if PLAIN_NAME.fullmatch(name) and name not in NAMED_CONSTANTS:
+        return name
+    return "`" + name.replace("`", "``") + "`"
+
+
+def write_number(value: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    plain = repr(value).removesuffix(".0")
+    digits = plain.lstrip("-").rstrip("0")
+    if abs(value) >= 1e6 and plain.endswith("0000") and digits.isdigit():
+        plain = f"{value:.{len(digits) - 1}e}"
+    return plain.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def _leaf(leaf: Leaf) -> _Piece:
+    if not isinstance(leaf, Constant):
+        return _Piece(write_name(leaf.name))
+    text = leaf.name or write_number(leaf.value)
+    return _Piece(text, Binding.SIGN if text[0] == "-" else Binding.ATOM, not leaf.name)
+
+
+def _apply(operator: Operator, *operands: _Piece) -> _Piece:
+    binding = operator.binding
+    if not operator.symbol:
+        return _Piece(f"{operator.name}({', '.join(piece.text for piece in operands)})")
+    if operator.arity == 1:
+        # "-2" is one constant, so the negation of a number keeps its brackets.
+        text = f"({operands[0].text})" if operands[0].is_number else operands[0].held(binding + 1)
+        return _Piece(operator.symbol + text, binding)
+    left = operands[0].held(binding + (binding in (Binding.POWER, Binding.COMPARISON)))
+    right = operands[1].held(binding + 1)
+    gap = " " if binding <= Binding.SUM else ""
+    return _Piece(f"{left}{gap}{operator.symbol}{gap}{right}", binding)
+
+
+def write(tree: Tree) -> str:
+    return fold(tree, _leaf, _apply).text

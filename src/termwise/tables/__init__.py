@@ -1,0 +1,1 @@
+"""Files, frames and arrays in; named columns out."""

@@ -1,0 +1,85 @@
+"""Finds the separator and the header in the opening lines of a delimited text file."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from termwise.errors import InputError
+
+_SEPARATORS = "\t;|,"
+"""In order of preference: a comma may also be a decimal mark, and so comes last."""
+_SAMPLE_ROWS = 200
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    header_row: int
+    """Counted from 1, as in a spreadsheet."""
+    body_start: int
+    """The first character after the header."""
+
+
+def is_remark(line: str) -> bool:
+    return not line.strip() or line.startswith(("# ", "##"))
+
+
+class _Row(NamedTuple):
+    number: int
+    cells: list[str]
+    end: int
+
+
+def _sample(text: str, separator: str) -> list[_Row]:
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=True)
+    return [
+        _Row(number, [cell.strip() for cell in cells], stream.tell())
+        for number, cells in enumerate(islice(reader, _SAMPLE_ROWS), 1)
+        if "".join(cells).strip()
+    ]
+
+
+def _usual_width(rows: list[_Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def find_layout(text: str) -> Layout:
+    """The separator splits rows most evenly; the header is the first row that spans the table."""
+    try:
+        samples = {separator: _sample(text[:4_000_000], separator) for separator in _SEPARATORS}
+    except csv.Error as error:
+        raise InputError(f"it is not a table: {error}") from None
+
+    def evenness(separator: str) -> float:
+        width, count = _usual_width(samples[separator])
+        # Commas in the rows but not above them are the decimal marks of a single column.
+        headed = width > 1 and any(
+            len(row.cells) > 1 and any(map(str.isalpha, "".join(row.cells).replace("e", "")))
+            for row in samples[separator]
+        )
+        return count if headed or (width > 1 and separator != ",") else 0.5 * (width == 1)
+
+    separator = max(_SEPARATORS, key=evenness)
+    if evenness(separator) < 1 and _usual_width(samples[","])[1] == len(samples[","]):
+        separator = ","
+    rows = samples[separator]
+    if not rows:
+        raise InputError("it is empty")
+    width = _usual_width(rows)[0]
+    usual = [row for row in rows if len(row.cells) == width]
+    # The first used column may lack a name: that is how a saved row index looks.
+    used = [k for k in range(width) if any(row.cells[k] for row in usual)]
+    named = used[1:] or used
+
+    def spans(row: _Row) -> int:
+        return sum(k < len(row.cells) and bool(row.cells[k]) for k in named)
+
+    candidates = [row for row in rows if len(row.cells) == width or not is_remark(row.cells[0])]
+    header = next((row for row in candidates if 2 * spans(row) > len(named)), usual[0])
+    names = (header.cells + [""] * width)[:width]
+    return Layout(separator, names, header.number, header.end)
