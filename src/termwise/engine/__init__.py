@@ -1,0 +1,1 @@
+"""Compiled parts that the searches share: programs, evaluation, scoring, variation, selection."""

@@ -1,0 +1,79 @@
+"""How kernels are compiled and cached.
+
+Compiled code holds no GIL, counts no references and allocates nothing: Python owns every
+array and passes it in. Division by zero gives infinity or NaN, as in NumPy.
+"""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    # Sums may be reordered and fused. Nothing may assume that NaN and infinity are absent.
+    "fastmath": {"contract", "reassoc"},
+}
+
+
+@cache
+def _cache_folder() -> str:
+    """A folder named for the sources, since Numba misses an edit to a callee in another file."""
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256()
+    for part in ("formula", "engine", "search"):
+        for path in sorted((package / part).rglob("*.py")):
+            digest.update(path.read_bytes())
+    root = numba.config.CACHE_DIR or user_cache_path("termwise")
+    return str(Path(root, "kernels-" + digest.hexdigest()[:16]))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+    with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = theirs
+    return compiled
+
+
+def routine(function: F) -> F:
+    """Compile a function that only compiled code calls."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inline(function: F) -> F:
+    """Compile a small function into each of its callers."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, the first time that a kernel is not found in the cache."""
+
+    said = False
+
+    def on_start(self, happening: Any) -> None:
+        if not self.said and happening.data["dispatcher"].__module__.startswith("termwise."):
+            self.said = True
+            logging.getLogger("termwise").warning(
+                "Compiling the search for this machine. It takes up to 30 s, and only once."
+            )
+
+    def on_end(self, happening: Any) -> None:
+        """Numba requires this method; there is nothing to say at the end."""
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,105 @@
+"""Programs: formulas as flat postfix arrays, which compiled code can build and change."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.compiling import inline
+from termwise.formula.operators import OPERATORS
+from termwise.formula.tree import Constant, Tree, Variable
+
+NODE = np.dtype([("op", "u2"), ("column", "u2"), ("value", "f4")], align=True)
+
+NAMES = ("variable", "constant", *sorted(OPERATORS, key=lambda name: OPERATORS[name].arity))
+"""What each number in a node's `op` stands for: leaves, then unary, then binary operators."""
+CODES = {name: code for code, name in enumerate(NAMES)}
+VARIABLE, CONSTANT = CODES["variable"], CODES["constant"]
+FIRST_BINARY = min(CODES[name] for name, operator in OPERATORS.items() if operator.arity == 2)
+
+
+class Population(NamedTuple):
+    nodes: np.ndarray
+    """One program to a row, followed by unused room."""
+    lengths: np.ndarray
+    losses: np.ndarray
+    """Lower is fitter."""
+
+    @classmethod
+    def empty(cls, programs: int, room: int) -> "Population":
+        # An odd number of cache lines to a row spreads the rows over the cache's sets.
+        nodes = np.zeros((programs, room // 16 * 16 + 24), NODE)
+        return cls(nodes, np.zeros(programs, np.int64), np.zeros(programs))
+
+    @classmethod
+    def of(cls, programs: Sequence[np.ndarray]) -> "Population":
+        population = cls.empty(len(programs), max(map(len, programs)))
+        for member, program in enumerate(programs):
+            population.nodes[member, : len(program)] = program
+            population.lengths[member] = len(program)
+        return population
+
+    @property
+    def room(self) -> int:
+        return self.nodes.shape[1]
+
+    def program(self, member: int) -> np.ndarray:
+        return self.nodes[member, : self.lengths[member]].copy()
+
+
+def encode(tree: Tree, names: Sequence[str]) -> np.ndarray:
+    """The program for a tree whose variables are among the columns `names`."""
+    return np.array(
+        [
+            (VARIABLE, names.index(node.name), 0)
+            if isinstance(node, Variable)
+            else (CONSTANT, 0, node.value)
+            if isinstance(node, Constant)
+            else (CODES[node], 0, 0)
+            for node in tree
+        ],
+        NODE,
+    )
+
+
+def decode(program: np.ndarray, names: Sequence[str]) -> Tree:
+    """The tree for a program. Constants become the shortest decimals that round to them."""
+    return tuple(
+        Variable(names[column])
+        if op == VARIABLE
+        else Constant(float(str(np.float32(value))))
+        if op == CONSTANT
+        else NAMES[op]
+        for op, column, value in program.tolist()
+    )
+
+
+@inline
+def arity(op: int) -> int:
+    return int(op > CONSTANT) + int(op >= FIRST_BINARY)
+
+
+@inline
+def subtree_start(program: np.ndarray, root: int) -> int:
+    """Where the subtree that ends at `root` begins."""
+    wanted = arity(program[root]["op"])
+    while wanted:
+        root -= 1
+        wanted += arity(program[root]["op"]) - 1
+    return root
+
+
+@inline
+def put(program: np.ndarray, at: int, op: int, column: int, value: float) -> int:
+    """Write one node, and give the position after it."""
+    node = program[at]
+    node["op"], node["column"], node["value"] = op, column, value
+    return at + 1
+
+
+@inline
+def copy_nodes(source: np.ndarray, start: int, stop: int, program: np.ndarray, at: int) -> int:
+    """Write `source[start:stop]` at `at`, and give the position after it."""
+    for offset in range(stop - start):
+        program[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+    return at + stop - start
