@@ -1,0 +1,3 @@
+from termwise.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""The `termwise` command: arguments and printing. Each command imports only what it uses."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from termwise.cli import apply, fit
+from termwise.cli.common import note
+from termwise.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (fit.fit, apply.predict, apply.score):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("termwise", version("termwise"))
+        raise typer.Exit
+
+
+@app.callback()
+def _termwise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a table into a short formula."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. Bad input ends in one message and exit status 2."""
+    if hasattr(sys.stdout, "reconfigure"):  # A Windows pipe cannot otherwise take every name.
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            app(arguments, prog_name="termwise")
+    except InputError as error:
+        note(f"Error: {error}")
+    except OSError as error:
+        note(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+    sys.exit(2)

@@ -1,0 +1,55 @@
+"""Arguments and printing that several commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from termwise.errors import InputError
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV or TSV file with a header.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]
+Decimal = Annotated[
+    str | None,
+    typer.Option(metavar="MARK", help="The decimal mark, . or , where DATA leaves it in doubt."),
+]
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def check_output(output: Path | None, *inputs: Path) -> None:
+    from termwise.tables.output import check_writable
+
+    if output:
+        check_writable(output)
+        if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+            raise InputError(f"{output} is also an input; give -o another file")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, drawn from the first report on, and only for a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        note(f"{label}...")
+        yield lambda share: None
+        return
+    bar = Progress(console=console, transient=True)
+    task = bar.add_task(label, total=1)
+
+    def report(share: float) -> None:
+        bar.start()
+        bar.update(task, completed=share)
+
+    try:
+        yield report
+    finally:
+        bar.stop()

@@ -1,0 +1,65 @@
+"""What the regressors share: taking scikit-learn's inputs, and wrapping a Model."""
+
+import os
+from dataclasses import fields
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from termwise.errors import InputError
+from termwise.fitting.dataset import Dataset
+from termwise.fitting.resources import Resources
+from termwise.formula import Formula
+from termwise.model import Model
+from termwise.tables.table import MemoryTable, as_table
+
+
+class FormulaRegressor(RegressorMixin, BaseEstimator):
+    model_: Model
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        if issparse(X):
+            raise InputError("sparse input is not supported; pass X.toarray()")
+        table = as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        self.n_features_in_ = len(table.names)
+
+        def numbers(name: str, values: Any) -> np.ndarray:
+            return MemoryTable([name], [values], table.rows).numbers(name)
+
+        target = str(getattr(y, "name", None) or "y")
+        weights = None if sample_weight is None else numbers("sample_weight", sample_weight)
+        values = numbers(target, column_or_1d(y, warn=True))
+        return Dataset.of(table, table.names, target, values, weights)
+
+    def _settings(self, kind: Any) -> Any:
+        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+
+    def _resources(self) -> Resources:
+        state = self.random_state
+        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
+        return Resources(int(seed), self.n_jobs)
+
+    @property
+    def formula_(self) -> Formula:
+        """The fitted formula, in the user's own column names and units."""
+        check_is_fitted(self)
+        return self.model_.formula
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The formula's value on each row. A frame's columns are matched by name."""
+        check_is_fitted(self)
+        return self.model_.predict(X)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a JSON file that `termwise.load` and the command open."""
+        check_is_fitted(self)
+        self.model_.save(path)

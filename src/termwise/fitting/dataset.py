@@ -1,0 +1,66 @@
+"""Checked training data, in the user's own units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from termwise.errors import InputError
+from termwise.formula import Formula
+from termwise.model import Column, Member, Model
+from termwise.model.scores import root_mean_square
+from termwise.search.problem import Problem
+from termwise.tables.table import Table
+
+MIN_ROWS = 3
+MAX_COLUMNS = 50_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    problem: Problem
+    target: str
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        inputs: Sequence[str],
+        target: str,
+        y: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> "Dataset":
+        """Rows of zero weight are left out."""
+        if not 1 <= len(inputs) <= MAX_COLUMNS:
+            raise InputError(
+                f"a fit needs 1 to {MAX_COLUMNS:,} input columns, and there are {len(inputs):,}"
+            )
+        weights = np.ones(table.rows) if weights is None else weights
+        if (weights < 0).any():
+            raise InputError(f"the weight of {table.place(int(weights.argmin()))} is negative")
+        if (rows := int(np.count_nonzero(weights))) < MIN_ROWS:
+            counted = "" if rows == table.rows else " of non-zero weight"
+            raise InputError(
+                f"too few rows: a fit needs at least {MIN_ROWS}, "
+                f"and the data has {rows} sample{'s' * (rows != 1)}{counted}"
+            )
+        columns = np.empty((len(inputs), table.rows))
+        for column, name in zip(columns, inputs, strict=True):
+            column[:] = table.numbers(name)
+        weights = weights / weights.max()
+        problem = Problem(tuple(inputs), columns, y, weights * (rows / weights.sum()))
+        return cls(problem if rows == table.rows else problem.rows(weights > 0), target)
+
+    def rows(self, chosen: np.ndarray) -> "Dataset":
+        return replace(self, problem=self.problem.rows(chosen))
+
+    def member(self, formula: Formula) -> Member:
+        errors = formula.evaluate(self.problem.by_name) - self.problem.y
+        return Member(formula, root_mean_square(errors, self.problem.weights))
+
+    def model(self, method: str, formula: Formula, front: Sequence[Member]) -> Model:
+        columns = tuple(
+            Column(name, float(values.min()), float(values.max()))
+            for name, values in self.problem.by_name.items()
+        )
+        return Model(formula, self.target, columns, tuple(front), method)

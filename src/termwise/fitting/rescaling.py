@@ -1,0 +1,69 @@
+"""Brings columns that float32 cannot serve within its reach, and formulas back to users' units.
+
+Ordinary columns are left alone, since every shift and scale costs nodes in the formula.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.formula.tree import Constant, Tree, Variable, substitute
+from termwise.search.problem import Problem
+
+_SMALLEST, _LARGEST = 1e-4, 1e7
+_NARROWEST = 1e-3
+"""A column that spans less of its own size would keep under four digits in float32."""
+
+
+class _Unit(NamedTuple):
+    """The search sees `(value - origin)/scale`. Both are round numbers."""
+
+    origin: float
+    scale: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "_Unit":
+        low, high = float(values.min()), float(values.max())
+        origin = 0.0
+        if 0 < high - low < _NARROWEST * abs(low):
+            origin = round(low, -math.ceil(math.log10(high - low)))
+        size = max(abs(low - origin), abs(high - origin))
+        ordinary = size == 0 or _SMALLEST <= size <= _LARGEST
+        return cls(origin, 1.0 if ordinary else float(f"1e{math.floor(math.log10(size))}"))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.origin) / self.scale
+
+    def applied(self, tree: Tree) -> Tree:
+        if self.origin:
+            tree += (Constant(abs(self.origin)), "sub" if self.origin > 0 else "add")
+        return tree if self.scale == 1 else (*tree, Constant(self.scale), "div")
+
+    def undone(self, tree: Tree) -> Tree:
+        if self.scale != 1:
+            tree = (Constant(self.scale), *tree, "mul")
+        return (Constant(self.origin), *tree, "add") if self.origin else tree
+
+
+class Rescaling(NamedTuple):
+    inputs: dict[str, Tree]
+    """What each of the search's variables is, in terms of the user's."""
+    target: _Unit
+
+    def restore(self, formula: Formula) -> Formula:
+        """The search's formula in the user's units."""
+        return Formula(self.target.undone(substitute(formula.tree, self.inputs)))
+
+
+def rescale(problem: Problem) -> tuple[Problem, Rescaling]:
+    """The problem that the search is given, and the way back."""
+    units = {name: _Unit.of(values) for name, values in problem.by_name.items()}
+    columns = problem.columns
+    if any(unit != (0, 1) for unit in units.values()):
+        columns = np.array([unit.apply(problem.by_name[name]) for name, unit in units.items()])
+    inputs = {name: unit.applied((Variable(name),)) for name, unit in units.items()}
+    target = _Unit.of(problem.y)
+    return replace(problem, columns=columns, y=target.apply(problem.y)), Rescaling(inputs, target)

@@ -1,0 +1,1 @@
+"""The search algorithms, each from numeric columns to formulas."""
