@@ -13,11 +13,11 @@ from numba import types
 
 from termwise.engine.compiling import inline, kernel, routine
 from termwise.engine.emitter import Emitter, Value
-from termwise.engine.lanes import TILE, address, aligned, compiled, padded, spread, store
+from termwise.engine.lanes import TILE, address, aligned, compiled, padded, spread, store, stream
 from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, VARIABLE, Population
 from termwise.formula.operators import OPERATORS
 
-BLOCK = 4096
+BLOCK = 8192
 """Rows given to every program in turn, so that their columns stay in the cache."""
 
 _INSTRUCTION = np.dtype(
@@ -154,12 +154,18 @@ def _execute(
 def run(
     machine: Machine, count: int, columns: np.ndarray, start: int, stop: int, out: np.ndarray
 ) -> None:
-    """Write the assembled program's values on rows `start:stop` to the beginning of `out`."""
+    """Write the assembled program's values on rows `start:stop` to the beginning of `out`.
+
+    `out` comes from `aligned`. If it is longer than a block, the values bypass the cache.
+    """
     register = spread(0.0, TILE)
     for at in range(start, stop, TILE):
         for step in range(np.uint64(count)):
             register = _execute(machine.code[step], register, columns, at, machine.saved)
-        store(out, at - start, register)
+        if len(out) > BLOCK:
+            stream(out, at - start, register)
+        else:
+            store(out, at - start, register)
 
 
 @kernel

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from termwise.engine.emitter import FLOAT, Emitter, Value
+from termwise.engine.emitter import FLOAT, INTEGER, Emitter, Value
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER = 16 if "+avx512f" in _FEATURES else 8
@@ -78,6 +78,18 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         m = Emitter(builder, lanes.width)
         m.store(address(context, builder, array, values[0], values[1]), Value(m, values[2]))
+
+    return types.none(array, types.intp, lanes), emit
+
+
+@compiled
+def stream(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """`store` past the cache, for results too many to stay in it. The place must be aligned."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = address(context, builder, array, values[0], values[1])
+        write = builder.store(values[2], builder.bitcast(pointer, values[2].type.as_pointer()), 64)
+        write.set_metadata("nontemporal", builder.module.add_metadata([INTEGER(1)]))
 
     return types.none(array, types.intp, lanes), emit
 

@@ -1,0 +1,1 @@
+"""Accuracy and speed measurements against peers; see docs/benchmarks.md."""

@@ -1,0 +1,83 @@
+"""Other programs' fits, each reduced to one row of results."""
+
+import time
+
+import numpy as np
+from sklearn.linear_model import LassoLarsCV, LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from benchmarks.data import Split
+from benchmarks.harness import Row
+
+OPERON_SYMBOLS = "add,sub,mul,aq,fmin,fmax,exp,tanh,sqrtabs,logabs,square,constant,variable"
+
+
+def operon(data: Split, seed: int, seconds: int = 30) -> Row:
+    """Operon as in its SRBench entry, limited by time alone.
+
+    `front` lists the size, training RMSE and test RMSE of each member of its Pareto front.
+    """
+    from pyoperon.sklearn import SymbolicRegressor
+
+    scaler = StandardScaler().fit(data.X)
+    X, X_test = scaler.transform(data.X), scaler.transform(data.X_test)
+    mean, deviation = data.y.mean(), data.y.std()
+    search = SymbolicRegressor(
+        allowed_symbols=OPERON_SYMBOLS,
+        objectives=["r2", "length"],
+        optimizer_iterations=1,
+        max_length=50,
+        model_selection_criterion="bayesian_information_criterion",
+        generations=10**8,
+        max_evaluations=10**12,
+        max_time=seconds,
+        n_threads=1,
+        random_state=seed,
+    )
+    start = time.perf_counter()
+    search.fit(X, (data.y - mean) / deviation)
+    elapsed = time.perf_counter() - start
+
+    def test_rmse(tree: object) -> float:
+        return data.rmse(mean + deviation * search.evaluate_model(tree, X_test))
+
+    front = {
+        (m["complexity"], deviation * np.sqrt(m["mean_squared_error"]), test_rmse(m["tree"]))
+        for m in search.pareto_front_
+    }
+    return {
+        "rmse": test_rmse(search.model_),
+        "size": search.stats_["model_complexity"],
+        "seconds": round(elapsed, 2),
+        "front": [[float(f"{value:.6g}") for value in member] for member in sorted(front)],
+    }
+
+
+def lightgbm(data: Split, seed: int) -> Row:
+    """500 trees of 31 leaves."""
+    from lightgbm import LGBMRegressor
+
+    model = LGBMRegressor(
+        n_estimators=500, learning_rate=0.05, n_jobs=1, random_state=seed, verbose=-1
+    ).fit(data.X, data.y)
+    trees = model.booster_.dump_model()["tree_info"]
+    return {
+        "rmse": data.rmse(model.booster_.predict(data.X_test)),
+        "size": sum(2 * tree["num_leaves"] - 1 for tree in trees),
+    }
+
+
+def lasso(data: Split, seed: int) -> Row:
+    """Least-angle lasso with a cross-validated penalty, on standardised inputs."""
+    model = make_pipeline(StandardScaler(), LassoLarsCV()).fit(data.X, data.y)
+    return {
+        "rmse": data.rmse(model.predict(data.X_test)),
+        "size": 4 * int(np.count_nonzero(model[-1].coef_)) + 1,
+    }
+
+
+def linear(data: Split, seed: int) -> Row:
+    """Ordinary least squares."""
+    model = make_pipeline(StandardScaler(), LinearRegression()).fit(data.X, data.y)
+    return {"rmse": data.rmse(model.predict(data.X_test)), "size": 4 * data.X.shape[1] + 1}
