@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from termwise.errors import ExtrapolationWarning, InputError
-    from termwise.estimators import SGPDTRegressor
+    from termwise.estimators import SGPDTRegressor, SymbolicRegressor
     from termwise.formula import Formula
     from termwise.model import Model, load
 
@@ -16,9 +16,18 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "SGPDTRegressor": "estimators",
+    "SymbolicRegressor": "estimators",
     "load": "model",
 }
-__all__ = ["ExtrapolationWarning", "Formula", "InputError", "Model", "SGPDTRegressor", "load"]
+__all__ = [
+    "ExtrapolationWarning",
+    "Formula",
+    "InputError",
+    "Model",
+    "SGPDTRegressor",
+    "SymbolicRegressor",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

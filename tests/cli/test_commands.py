@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from termwise import Formula, SGPDTRegressor, load
+from termwise import Formula, SGPDTRegressor, SymbolicRegressor, load
 
 FIT = ("fit", "data.csv", "--target", "y", "--method", "sgp-dt")
 
@@ -80,3 +80,27 @@ def test_the_first_fit_says_that_it_compiles_and_the_next_does_not(frame, tmp_pa
     )
     assert (first.stderr.count("Compiling"), second.stderr.count("Compiling")) == (1, 0)
     assert first.stdout == second.stdout != ""
+
+
+def test_the_default_method_and_choosing_another_member(command, frame):
+    frame.assign(site=np.arange(80) // 8).to_csv("data.csv", index=False)
+    fit = ("fit", "data.csv", "--target", "Y", "--group", "site", "--max-size", 15)
+    assert command(*fit, "-o", "model.json")[0] == 0
+    fitted = SymbolicRegressor(max_size=15)
+    fitted.fit(frame[["a", "b c"]], frame["y"], groups=np.arange(80) // 8)
+    assert load("model.json") == fitted.model_
+    assert re.search(r"^\* +3 .* a/`b c`$", command("show", "model.json")[1], re.MULTILINE)
+
+    constant = fitted.select(max_size=1).predict(frame)[0]
+    once = command("predict", "model.json", "data.csv", "--max-size", 2)[1]
+    assert command("select", "model.json", "--max-size", 2)[0] == 0
+    assert command("predict", "model.json", "data.csv")[1] == once
+    assert set(map(float, once.split()[1:])) == {constant}
+
+
+def test_limits_that_a_method_lacks_are_refused(command, frame):
+    assert command(*FIT, "--max-size", 9) == (
+        2,
+        "",
+        "Error: --max-size does not apply to --method sgp-dt\n",
+    )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli import apply, fit
+from termwise.cli import apply, fit, show
 from termwise.cli.common import note
 from termwise.errors import InputError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit.fit, apply.predict, apply.score):
+for command in (fit.fit, apply.predict, apply.score, show.show, show.select):
     app.command()(command)
 
 

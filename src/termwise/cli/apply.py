@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli.common import Data, Decimal, ModelPath, check_output, note
+from termwise.cli.common import Data, Decimal, MaxSize, ModelPath, check_output, note, open_model
 from termwise.errors import InputError
 
 
@@ -16,22 +16,22 @@ def predict(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
     ] = None,
+    max_size: MaxSize = None,
     decimal: Decimal = None,
 ) -> None:
     """Print one prediction for each row of DATA, as CSV."""
     import numpy as np
 
-    from termwise.model import load
     from termwise.tables.delimited import read_table
     from termwise.tables.output import write_atomically
 
     check_output(output, model_path, data)
-    model, table = load(model_path), read_table(data, decimal)
+    model, table = open_model(model_path, max_size), read_table(data, decimal)
     predicted = model.predict(table)
     if len(unknown := np.flatnonzero(np.isnan(predicted))):
         note(
             f"Warning: {len(unknown):,} of {table.rows:,} predictions are nan, because an input is "
-            f"missing or the formula is undefined; the first is {table.place(unknown[0])}"
+            f"missing or the formula is undefined: {table.places(unknown)}"
         )
     text = "\n".join(["prediction", *map(repr, predicted.tolist()), ""])
     if output:
@@ -47,21 +47,22 @@ def score(
         str | None,
         typer.Option(metavar="COLUMN", help="The true values, if not named as in the fit."),
     ] = None,
+    max_size: MaxSize = None,
     decimal: Decimal = None,
 ) -> None:
     """Print the model's error on DATA."""
     import numpy as np
 
-    from termwise.model import load, scores
+    from termwise.model import scores
     from termwise.tables.delimited import read_table
 
-    model, table = load(model_path), read_table(data, decimal)
+    model, table = open_model(model_path, max_size), read_table(data, decimal)
     y, predicted = table.numbers(target or model.target), model.predict(table)
     if not table.rows:
         raise InputError(f"{data} has no rows")
     if len(unknown := np.flatnonzero(np.isnan(predicted))):
         raise InputError(
-            f"there is no prediction for {table.place(unknown[0])}, "
+            f"there is no prediction for {table.places(unknown)}, "
             "because an input is missing or the formula is undefined there"
         )
     result = scores.score(y, predicted)

@@ -4,11 +4,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from termwise.errors import InputError
+
+if TYPE_CHECKING:
+    from termwise.model import Model
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV or TSV file with a header.")]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]
@@ -16,6 +19,17 @@ Decimal = Annotated[
     str | None,
     typer.Option(metavar="MARK", help="The decimal mark, . or , where DATA leaves it in doubt."),
 ]
+MaxSize = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Use the front's best formula of at most this many nodes."),
+]
+
+
+def open_model(path: Path, max_size: int | None) -> "Model":
+    from termwise.model import load
+
+    model = load(path)
+    return model if max_size is None else model.select(max_size)
 
 
 def note(message: str) -> None:

@@ -2,15 +2,80 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from termwise.cli.common import Data, Decimal, check_output, note, progress_bar
+from termwise.errors import InputError
+
+if TYPE_CHECKING:
+    from termwise.fitting.dataset import Dataset
+    from termwise.fitting.validation import HeldOut
+    from termwise.model import Model
 
 
 class Method(StrEnum):
+    TERMWISE = "termwise"
     SGP_DT = "sgp-dt"
+
+
+class _Search:
+    """The chosen method and its options, checked before any data is read."""
+
+    def __init__(self, method: Method, seed: int, jobs: int, **limits: float | None) -> None:
+        from termwise.fitting.resources import Resources
+        from termwise.search.default.settings import Settings
+
+        given: dict = {name: value for name, value in limits.items() if value is not None}
+        if given and method != Method.TERMWISE:
+            option = "--" + next(iter(given)).replace("_", "-")
+            raise InputError(f"{option} does not apply to --method {method}")
+        self.method, self.settings, self.resources = (
+            method,
+            Settings(**given),
+            Resources(seed, jobs),
+        )
+        self.interrupted = False
+
+    def __call__(self, data: "Dataset", label: str) -> "Model":
+        from dataclasses import replace
+
+        with progress_bar(label) as progress:
+            resources = replace(self.resources, progress=progress)
+            if self.method == Method.SGP_DT:
+                from termwise.fitting.sgpdt import fit_sgpdt
+                from termwise.search.sgpdt.settings import Settings
+
+                return fit_sgpdt(data, Settings(), resources)[0]
+            from termwise.fitting.default import fit_default
+
+            model, budget = fit_default(data, self.settings, resources)
+        self.interrupted = budget.interrupted
+        return model
+
+
+def _read(data: Path, target: str, group: str | None, decimal: str | None) -> "Dataset":
+    from termwise.fitting.dataset import Dataset
+    from termwise.tables.delimited import read_table
+
+    table = read_table(data, decimal)
+    target = table.names[table.position(target)]
+    group = group and table.names[table.position(group)]
+    if "" in table.names:  # A saved row index.
+        note("Set aside the column without a name.")
+    inputs = [name for name in table.names if name not in ("", target, group)]
+    groups = table.cells(group) if group else None
+    return Dataset.of(table, inputs, target, table.numbers(target), groups=groups)
+
+
+def _print_held_out(held: "HeldOut | None") -> None:
+    if held is None:
+        note("There are too few rows to hold any out.")
+        return
+    print(f"\nError on {held.rows:,} held-out rows, from a separate fit on the others:")
+    for name, result in (("formula", held.formula), ("linear model", held.linear)):
+        print(f"  {name:<13} RMSE {result.rmse:<10.4g} R2 {result.r2:.4f}")
 
 
 def fit(
@@ -19,7 +84,17 @@ def fit(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
     ] = None,
-    method: Annotated[Method, typer.Option(help="The search algorithm.")] = Method.SGP_DT,
+    method: Annotated[Method, typer.Option(help="The search algorithm.")] = Method.TERMWISE,
+    max_size: Annotated[
+        int | None, typer.Option(metavar="N", help="The most nodes in the formula.  [default: 100]")
+    ] = None,
+    max_time: Annotated[
+        float | None, typer.Option(metavar="S", help="Seconds for each fit, not a set effort.")
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Labels the rows that are repeated measurements."),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one formula.")] = 0,
     jobs: Annotated[int, typer.Option(metavar="N", help="Threads; -1 is every core.")] = -1,
     holdout: Annotated[
@@ -28,41 +103,20 @@ def fit(
     decimal: Decimal = None,
 ) -> None:
     """Find a formula for one column of DATA in terms of the others."""
-    from termwise.fitting.dataset import Dataset
-    from termwise.fitting.resources import Resources
-    from termwise.fitting.sgpdt import fit_sgpdt
     from termwise.fitting.validation import hold_out
-    from termwise.model import Model
-    from termwise.search.sgpdt.settings import Settings
-    from termwise.tables.delimited import read_table
 
+    search = _Search(method, seed, jobs, max_size=max_size, max_time=max_time)
     check_output(output, data)
-    table = read_table(data, decimal)
-    target = table.names[table.position(target)]
-    # A column without a name is a saved row index.
-    inputs = [name for name in table.names if name and name != target]
-    if "" in table.names:
-        note("Set aside the column without a name.")
-    dataset = Dataset.of(table, inputs, target, table.numbers(target))
-
-    def search(rows: Dataset, label: str) -> Model:
-        with progress_bar(label) as progress:
-            return fit_sgpdt(rows, Settings(), Resources(seed, jobs, progress))[0]
-
+    dataset = _read(data, target, group, decimal)
     model = search(dataset, "Searching")
-    print(model)
-    print(f"\nsize {model.formula.size}, fitted on {table.rows:,} rows", flush=True)
+    print(f"{model}\n\nsize {model.formula.size}, fitted on {len(dataset.problem.y):,} rows")
     if output:
         model.save(output)
         note(f"Saved {output}")
-    if not holdout:
-        return
-    held = hold_out(
-        dataset, lambda rows: search(rows, "Fitting again without the held-out rows"), seed
-    )
-    if held is None:
-        note("There are too few rows to hold any out.")
-        return
-    print(f"\nError on {held.rows:,} held-out rows, from a separate fit on the others:")
-    for name, result in (("formula", held.formula), ("linear model", held.linear)):
-        print(f"  {name:<13} RMSE {result.rmse:<10.4g} R2 {result.r2:.4f}")
+    if holdout and not search.interrupted:
+        label = "Fitting again without the held-out rows"
+        held = hold_out(dataset, lambda rows: search(rows, label), seed)
+        if not search.interrupted:
+            _print_held_out(held)
+    if search.interrupted:
+        note("Interrupted: the formula is the best found so far, and has no held-out error.")

@@ -35,7 +35,11 @@ def _cache_folder() -> str:
     digest = hashlib.sha256()
     for part in ("formula", "engine", "search"):
         for path in sorted((package / part).rglob("*.py")):
-            digest.update(path.read_bytes())
+            if b"compiling" in path.read_bytes() or path.name in (
+                "operators.py",
+                "recipe.py",
+            ):  # EXPERIMENT
+                digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or user_cache_path("termwise")
     return str(Path(root, "kernels-" + digest.hexdigest()[:16]))
 
@@ -50,14 +54,20 @@ def kernel(function: F) -> F:
     return compiled
 
 
-def routine(function: F) -> F:
+def routine(function: F, **options: bool) -> F:
     """Compile a function that only compiled code calls."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    # Left alone, Numba compiles it afresh for each constant that a caller passes.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return compiled
 
 
 def inline(function: F) -> F:
     """Compile a small function into each of its callers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return routine(function, forceinline=True)
 
 
 class _Announcer(event.Listener):

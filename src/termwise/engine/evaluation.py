@@ -156,13 +156,13 @@ def run(
 ) -> None:
     """Write the assembled program's values on rows `start:stop` to the beginning of `out`.
 
-    `out` comes from `aligned`. If it is longer than a block, the values bypass the cache.
+    `out` comes from `aligned`. If it is longer than two blocks, the values bypass the cache.
     """
     register = spread(0.0, TILE)
     for at in range(start, stop, TILE):
         for step in range(np.uint64(count)):
             register = _execute(machine.code[step], register, columns, at, machine.saved)
-        if len(out) > BLOCK:
+        if len(out) > 2 * BLOCK:
             stream(out, at - start, register)
         else:
             store(out, at - start, register)

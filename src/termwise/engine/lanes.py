@@ -115,6 +115,16 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float64(lanes), emit
 
 
+@compiled
+def finite_or_zero(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        m = Emitter(builder, lanes.width)
+        x = Value(m, values[0])
+        return m.where(m.abs(x) < math.inf, x, 0).raw
+
+    return lanes(lanes), emit
+
+
 def _define(function: Any, meaning: Callable[[Any, Any], Any]) -> None:
     @type_callable(function)
     def _(context: Any) -> Any:

@@ -15,6 +15,12 @@ NAMES = ("variable", "constant", *sorted(OPERATORS, key=lambda name: OPERATORS[n
 """What each number in a node's `op` stands for: leaves, then unary, then binary operators."""
 CODES = {name: code for code, name in enumerate(NAMES)}
 VARIABLE, CONSTANT = CODES["variable"], CODES["constant"]
+ADD, SUB, MUL, DIV, MIN, MAX, POW = (
+    CODES[name] for name in ("add", "sub", "mul", "div", "min", "max", "pow")
+)
+SQUARE, ABS, SQRT, EXP, LOG = (CODES[name] for name in ("square", "abs", "sqrt", "exp", "log"))
+SIN, TAN = CODES["sin"], CODES["tan"]
+"""The periodic operators are those from one to the other."""
 FIRST_BINARY = min(CODES[name] for name, operator in OPERATORS.items() if operator.arity == 2)
 
 
@@ -80,6 +86,15 @@ def arity(op: int) -> int:
 
 
 @inline
+def count_ops(program: np.ndarray, first: int, last: int) -> int:
+    """How many nodes have an op from `first` to `last`."""
+    count = 0
+    for at in range(len(program)):
+        count += int(first <= program[at]["op"] <= last)
+    return count
+
+
+@inline
 def subtree_start(program: np.ndarray, root: int) -> int:
     """Where the subtree that ends at `root` begins."""
     wanted = arity(program[root]["op"])
@@ -90,11 +105,27 @@ def subtree_start(program: np.ndarray, root: int) -> int:
 
 
 @inline
+def find_starts(program: np.ndarray, starts: np.ndarray) -> None:
+    """Where each node's subtree begins. A binary node's left operand ends just before its right."""
+    for at in range(len(program)):
+        start = at
+        for _ in range(arity(program[at]["op"])):
+            start = starts[start - 1]
+        starts[at] = start
+
+
+@inline
 def put(program: np.ndarray, at: int, op: int, column: int, value: float) -> int:
     """Write one node, and give the position after it."""
     node = program[at]
     node["op"], node["column"], node["value"] = op, column, value
     return at + 1
+
+
+@inline
+def put_with(program: np.ndarray, at: int, op: int, constant: float) -> int:
+    """Combine the subtree that ends before `at` with a constant on its right."""
+    return put(program, put(program, at, CONSTANT, 0, constant), op, 0, 0.0)
 
 
 @inline

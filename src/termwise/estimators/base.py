@@ -3,9 +3,10 @@
 import os
 from dataclasses import fields
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
@@ -22,7 +23,7 @@ from termwise.tables.table import MemoryTable, as_table
 class FormulaRegressor(RegressorMixin, BaseEstimator):
     model_: Model
 
-    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+    def _dataset(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Dataset:
         if issparse(X):
             raise InputError("sparse input is not supported; pass X.toarray()")
         table = as_table(X)
@@ -35,7 +36,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         target = str(getattr(y, "name", None) or "y")
         weights = None if sample_weight is None else numbers("sample_weight", sample_weight)
         values = numbers(target, column_or_1d(y, warn=True))
-        return Dataset.of(table, table.names, target, values, weights)
+        labels = None if groups is None else np.asarray(groups)
+        return Dataset.of(table, table.names, target, values, weights, labels)
 
     def _settings(self, kind: Any) -> Any:
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
@@ -50,6 +52,25 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         """The fitted formula, in the user's own column names and units."""
         check_is_fitted(self)
         return self.model_.formula
+
+    @property
+    def front_(self) -> pd.DataFrame:
+        """The best formula found at each size, with its RMSE on the training rows."""
+        check_is_fitted(self)
+        rows = [(formula.size, rmse, formula) for formula, rmse in self.model_.front]
+        return pd.DataFrame(rows, columns=["size", "rmse", "formula"])
+
+    def select(self, max_size: int) -> Self:
+        """Switch to the front's most accurate formula of at most `max_size` nodes."""
+        check_is_fitted(self)
+        self.model_ = self.model_.select(max_size)
+        return self
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Each term's contribution to each row's prediction, one term to a column."""
+        check_is_fitted(self)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(self.model_.explain(X), index)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

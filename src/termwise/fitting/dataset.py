@@ -16,10 +16,20 @@ MIN_ROWS = 3
 MAX_COLUMNS = 50_000
 
 
+def _numbered(labels: np.ndarray, rows: int) -> np.ndarray:
+    """Groups in order of first appearance, so that how they are spelled does not matter."""
+    if labels.shape != (rows,):
+        raise InputError(f"groups has the shape {labels.shape}, not ({rows},)")
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(str(label), len(numbers)) for label in labels.tolist()])
+
+
 @dataclass(frozen=True)
 class Dataset:
     problem: Problem
     target: str
+    groups: np.ndarray | None = None
+    """Numbered from 0. Rows of one group are repeated measurements."""
 
     @classmethod
     def of(
@@ -29,6 +39,7 @@ class Dataset:
         target: str,
         y: np.ndarray,
         weights: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
     ) -> "Dataset":
         """Rows of zero weight are left out."""
         if not 1 <= len(inputs) <= MAX_COLUMNS:
@@ -37,7 +48,7 @@ class Dataset:
             )
         weights = np.ones(table.rows) if weights is None else weights
         if (weights < 0).any():
-            raise InputError(f"the weight of {table.place(int(weights.argmin()))} is negative")
+            raise InputError(f"the weight of {table.places([int(weights.argmin())])} is negative")
         if (rows := int(np.count_nonzero(weights))) < MIN_ROWS:
             counted = "" if rows == table.rows else " of non-zero weight"
             raise InputError(
@@ -49,10 +60,17 @@ class Dataset:
             column[:] = table.numbers(name)
         weights = weights / weights.max()
         problem = Problem(tuple(inputs), columns, y, weights * (rows / weights.sum()))
-        return cls(problem if rows == table.rows else problem.rows(weights > 0), target)
+        data = cls(problem, target, None if groups is None else _numbered(groups, table.rows))
+        data = data if rows == table.rows else data.rows(weights > 0)
+        if data.groups is not None and data.groups.max() == 0:
+            raise InputError("all rows are in one group; validation needs at least two")
+        return data
 
     def rows(self, chosen: np.ndarray) -> "Dataset":
-        return replace(self, problem=self.problem.rows(chosen))
+        groups = self.groups
+        if groups is not None:
+            groups = np.unique(groups[chosen], return_inverse=True)[1]
+        return replace(self, problem=self.problem.rows(chosen), groups=groups)
 
     def member(self, formula: Formula) -> Member:
         errors = formula.evaluate(self.problem.by_name) - self.problem.y

@@ -14,8 +14,8 @@ from termwise.formula.tree import Constant, Tree, Variable, substitute
 from termwise.search.problem import Problem
 
 _SMALLEST, _LARGEST = 1e-4, 1e7
-_NARROWEST = 1e-3
-"""A column that spans less of its own size would keep under four digits in float32."""
+_NARROWEST = 1e-2
+"""A column that spans less of its own size would keep under five digits in float32."""
 
 
 class _Unit(NamedTuple):
@@ -34,9 +34,6 @@ class _Unit(NamedTuple):
         ordinary = size == 0 or _SMALLEST <= size <= _LARGEST
         return cls(origin, 1.0 if ordinary else float(f"1e{math.floor(math.log10(size))}"))
 
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return (values - self.origin) / self.scale
-
     def applied(self, tree: Tree) -> Tree:
         if self.origin:
             tree += (Constant(abs(self.origin)), "sub" if self.origin > 0 else "add")
@@ -49,21 +46,23 @@ class _Unit(NamedTuple):
 
 
 class Rescaling(NamedTuple):
-    inputs: dict[str, Tree]
-    """What each of the search's variables is, in terms of the user's."""
+    inputs: dict[str, _Unit]
     target: _Unit
+
+    def apply(self, columns: np.ndarray) -> np.ndarray:
+        """Values for each column, one column to a row, as the search sees them."""
+        origins, scales = np.array(list(self.inputs.values())).T[:, :, None]
+        return (columns - origins) / scales if origins.any() or (scales != 1).any() else columns
 
     def restore(self, formula: Formula) -> Formula:
         """The search's formula in the user's units."""
-        return Formula(self.target.undone(substitute(formula.tree, self.inputs)))
+        inputs = {name: self.inputs[name].applied((Variable(name),)) for name in formula.variables}
+        return Formula(self.target.undone(substitute(formula.tree, inputs)))
 
 
 def rescale(problem: Problem) -> tuple[Problem, Rescaling]:
     """The problem that the search is given, and the way back."""
     units = {name: _Unit.of(values) for name, values in problem.by_name.items()}
-    columns = problem.columns
-    if any(unit != (0, 1) for unit in units.values()):
-        columns = np.array([unit.apply(problem.by_name[name]) for name, unit in units.items()])
-    inputs = {name: unit.applied((Variable(name),)) for name, unit in units.items()}
-    target = _Unit.of(problem.y)
-    return replace(problem, columns=columns, y=target.apply(problem.y)), Rescaling(inputs, target)
+    rescaling = Rescaling(units, _Unit.of(problem.y))
+    y = (problem.y - rescaling.target.origin) / rescaling.target.scale
+    return replace(problem, columns=rescaling.apply(problem.columns), y=y), rescaling

@@ -29,14 +29,15 @@ def _linear_prediction(train: Problem, test: Problem) -> np.ndarray:
 
 
 def hold_out(data: Dataset, fit: Callable[[Dataset], Model], seed: int) -> HeldOut | None:
-    """Fit on three quarters of the rows and score on the rest; None if there are too few."""
-    rows = len(data.problem.y)
-    held = np.random.default_rng(seed).permutation(rows) < round(_SHARE * rows)
+    """Fit on three quarters of the rows or groups and score on the rest, if there are enough."""
+    groups = np.arange(len(data.problem.y)) if data.groups is None else data.groups
+    count = groups.max() + 1
+    held = (np.random.default_rng(seed).permutation(count) < round(_SHARE * count))[groups]
     if held.sum() < 2 or (~held).sum() < MIN_ROWS:
         return None
     train, test = data.rows(~held), data.problem.rows(held)
     return HeldOut(
         len(test.y),
-        score(test.y, fit(train).predict(test.by_name), test.weights),
+        score(test.y, fit(train).formula.evaluate(test.by_name), test.weights),
         score(test.y, _linear_prediction(train.problem, test), test.weights),
     )

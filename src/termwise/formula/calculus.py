@@ -1,10 +1,24 @@
 """Symbolic derivatives, from the slopes in the operator table."""
 
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
+
+import numpy as np
 
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.parser import parse
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, fold, join, substitute
+from termwise.formula.tree import (
+    Constant,
+    Leaf,
+    Tree,
+    Variable,
+    compute,
+    fold,
+    join,
+    starts,
+    substitute,
+)
 
 _ZERO: Tree = (Constant(0.0),)
 _ONE: Tree = (Constant(1.0),)
@@ -36,3 +50,29 @@ def differentiate(tree: Tree, variable: str) -> Tree:
         return value, join(OPERATORS["add"], *parts) if len(parts) == 2 else [*parts, _ZERO][0]
 
     return fold(tree, leaf, chain)[1]
+
+
+def gradients(tree: Tree, variables: Mapping[str, np.ndarray]) -> tuple[Any, dict[int, Any]]:
+    """The tree's value, and its derivative by the constant at each position, in reverse mode."""
+    begins = starts(tree)
+    values: list[Any] = []
+
+    def operands(at: int, name: str) -> tuple[int, ...]:
+        return (begins[at - 1] - 1, at - 1)[-OPERATORS[name].arity :]
+
+    for at, node in enumerate(tree):
+        if isinstance(node, str):
+            values.append(OPERATORS[node].value(np, *(values[k] for k in operands(at, node))))
+        else:
+            values.append(compute((node,), np, variables))
+    adjoints: dict[int, Any] = {len(tree) - 1: 1.0}
+    for at in reversed(range(len(tree))):
+        if isinstance(name := tree[at], str):
+            adjoint, places = adjoints.pop(at), operands(at, name)
+            named = {"f": values[at], "a": values[places[0]], "b": values[places[-1]]}
+            for place, slope in zip(places, slopes(name), strict=True):
+                if not isinstance(tree[place], Variable):
+                    adjoints[place] = (
+                        adjoint if slope == _ONE else adjoint * compute(slope, np, named)
+                    )
+    return values[-1], adjoints

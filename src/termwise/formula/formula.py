@@ -16,7 +16,8 @@ from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import Operator
 from termwise.formula.parser import parse
 from termwise.formula.printer import write
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold
+from termwise.formula.simplifier import simplify
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold, terms
 
 _BLOCK = 16_384
 """Rows evaluated at a time, so that intermediate results stay in the processor's cache."""
@@ -88,9 +89,18 @@ class Formula:
             low, high = fold(self.tree, leaf, lambda op, *operands: op.interval(np, *operands))
         return float(low), float(high)
 
+    @property
+    def terms(self) -> tuple[Formula, ...]:
+        """The terms of the outermost sum, each with its sign."""
+        return tuple(map(Formula, terms(self.tree)))
+
+    def simplify(self) -> Formula:
+        """A formula that is no larger and has the same value everywhere, up to rounding."""
+        return Formula(simplify(self.tree))
+
     def diff(self, variable: str) -> Formula:
         """The derivative by `variable`. At a kink it lies between the two sides' slopes."""
-        return Formula(differentiate(self.tree, variable))
+        return Formula(differentiate(self.tree, variable)).simplify()
 
     def to_sympy(self) -> Any:
         """The same expression in SymPy, over plain symbols with the variables' names."""

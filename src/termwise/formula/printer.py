@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from termwise.formula.operators import NAMED_CONSTANTS, Binding, Operator
+from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding, Operator
 from termwise.formula.parser import PLAIN_NAME
-from termwise.formula.tree import Constant, Leaf, Tree, fold
+from termwise.formula.tree import Constant, Leaf, Tree, fold, starts
+
+_DEEPEST = 12
+"""Parts nested more deeply stay on one line."""
 
 
 class _Piece(NamedTuple):
@@ -54,3 +57,40 @@ def _apply(operator: Operator, *operands: _Piece) -> _Piece:
 
 def write(tree: Tree) -> str:
     return fold(tree, _leaf, _apply).text
+
+
+def write_lines(tree: Tree, width: int = 72, depth: int = 0) -> list[str]:
+    """The same text with one term to a line, and long inner sums set out likewise."""
+    lines: list[str] = []
+    begins, end = starts(tree), len(tree)
+    while (root := tree[end - 1]) in ("add", "sub"):
+        first, *rest = _block(tree[begins[end - 2] : end - 1], Binding.PRODUCT, width, depth)
+        lines[:0] = [f"{OPERATORS[str(root)].symbol} {first}", *("  " + line for line in rest)]
+        end = begins[end - 2]
+    return _block(tree[:end], Binding.SUM if lines else 0, width, depth) + lines
+
+
+def _block(tree: Tree, tightness: int, width: int, depth: int) -> list[str]:
+    """A term's lines. If it is too long, its brackets are set out over several."""
+    piece = fold(tree, _leaf, _apply)
+    root, text = tree[-1], piece.held(tightness)
+    if len(text) <= width or not isinstance(root, str) or depth > _DEEPEST:
+        return [text]
+    if piece.binding < tightness:
+        return ["(", *("  " + line for line in write_lines(tree, width, depth + 1)), ")"]
+    operator = OPERATORS[root]
+    middle = starts(tree)[-2]
+    operands = [part for part in (tree[:middle], tree[middle:-1]) if part]
+    if not operator.symbol:
+        blocks = [
+            write_lines(part, width, depth + 1) if len(write(part)) > width else [write(part)]
+            for part in operands
+        ]
+        for block in blocks[:-1]:
+            block[-1] += ","
+        return [f"{operator.name}(", *("  " + line for block in blocks for line in block), ")"]
+    if operator.binding != Binding.PRODUCT:
+        return [text]
+    left = _block(operands[0], Binding.PRODUCT, width, depth + 1)
+    right = _block(operands[1], Binding.SIGN, width, depth + 1)
+    return [*left[:-1], left[-1] + operator.symbol + right[0], *right[1:]]

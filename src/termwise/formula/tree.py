@@ -1,6 +1,6 @@
 """A formula's tree, kept flat in postfix order so that no depth can exhaust the call stack."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Operator
@@ -60,3 +60,51 @@ def compute(tree: Tree, m: Any, variables: Mapping[str, Any]) -> Any:
         lambda leaf: variables[leaf.name] if isinstance(leaf, Variable) else m.float64(leaf.value),
         lambda operator, *operands: operator.value(m, *operands),
     )
+
+
+def starts(tree: Tree) -> list[int]:
+    """Where each node's subtree begins."""
+    found: list[int] = []
+    for at, node in enumerate(tree):
+        for _ in range(OPERATORS[node].arity if isinstance(node, str) else 0):
+            at = found[at - 1]
+        found.append(at)
+    return found
+
+
+def _is_negative(term: Tree) -> bool:
+    """Whether the term is a negation, or a product that opens with a negative number."""
+    if term[-1] == "neg":
+        return True
+    spine = (node for node, start in zip(term[1:], starts(term)[1:], strict=True) if start == 0)
+    first = term[0]
+    return isinstance(first, Constant) and first.value < 0 and {*spine} <= {"mul", "div"}
+
+
+def _negated(term: Tree) -> Tree:
+    if term[-1] == "neg":
+        return term[:-1]
+    if isinstance(term[0], Constant) and not term[0].name:
+        flipped = (Constant(-term[0].value), *term[1:])
+        if _is_negative(flipped) or _is_negative(term):
+            return flipped
+    return (*term, "neg")
+
+
+def terms(tree: Tree) -> list[Tree]:
+    """The terms of the outermost sum, each with its sign."""
+    begins, end, found = starts(tree), len(tree), []
+    while tree[end - 1] in ("add", "sub"):
+        term = tree[begins[end - 2] : end - 1]
+        found.append(term if tree[end - 1] == "add" else _negated(term))
+        end = begins[end - 2]
+    return [tree[:end], *reversed(found)]
+
+
+def total(parts: Sequence[Tree]) -> Tree:
+    """The sum of the terms, in order, except that a leading negation would cost a node."""
+    lead = next((k for k, term in enumerate(parts) if term[-1] != "neg"), 0)
+    nodes = list(parts[lead] if parts else (Constant(0.0),))
+    for term in (*parts[:lead], *parts[lead + 1 :]):
+        nodes += (*_negated(term), "sub") if _is_negative(term) else (*term, "add")
+    return tuple(nodes)

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.errors import InputError
+from termwise.errors import ExtrapolationWarning, InputError
 from termwise.formula import Formula
+from termwise.formula.printer import write_lines, write_name
 from termwise.model.file import field, read_document, write_document
-from termwise.tables.table import as_table, listed
+from termwise.tables.table import Table, as_table, listed
+
+FAR = 0.5
+"""How many ranges beyond a column's training range count as far outside it."""
 
 
 class Column(NamedTuple):
@@ -51,20 +56,68 @@ class Model:
         return tuple(column.name for column in self.columns)
 
     def __str__(self) -> str:
-        return f"{self.target} = {self.formula}"
+        """The target and its formula, one term to a line."""
+        first, *rest = write_lines(self.formula.tree)
+        return "\n".join(
+            [f"{write_name(self.target)} = {first}", *("    " + line for line in rest)]
+        )
 
     def __repr__(self) -> str:
-        return f"<Model {self}>"
+        return f"<Model {write_name(self.target)} = {self.formula}>"
+
+    def select(self, max_size: int) -> Model:
+        """The model with the front's most accurate formula of at most `max_size` nodes."""
+        fitting = [member for member in self.front if member.formula.size <= max_size]
+        if not fitting:
+            sizes = ", ".join(str(member.formula.size) for member in self.front)
+            raise InputError(f"no formula is as small as {max_size}; the sizes are {sizes}")
+        return replace(self, formula=min(fitting, key=lambda member: member.rmse).formula)
+
+    def _inputs(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
+        table = as_table(X, self.names)
+        return table, {name: table.numbers(name, gaps=True) for name in self.formula.variables}
+
+    @cached_property
+    def _near(self) -> dict[str, tuple[float, float]]:
+        return {
+            name: (low - FAR * (high - low), high + FAR * (high - low))
+            for name, low, high in self.columns
+            if name in self.formula.variables
+        }
+
+    def _far(self, values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        masks = {k: (values[k] < low) | (values[k] > high) for k, (low, high) in self._near.items()}
+        return {name: mask for name, mask in masks.items() if mask.any()}
+
+    def far_rows(self, X: Any) -> np.ndarray:
+        """True for each row with an input more than half a range outside its training range."""
+        table, values = self._inputs(X)
+        return np.logical_or.reduce([np.zeros(table.rows, bool), *self._far(values).values()])
 
     def predict(self, X: Any) -> np.ndarray:
         """The formula's value on each row; NaN where an input is missing or it is undefined.
 
-        A frame or mapping needs only the columns in the formula, matched by name.
+        A frame or mapping needs only the columns in the formula, matched by name. An
+        `ExtrapolationWarning` names the rows that lie far outside the training range.
         """
-        table = as_table(X, self.names)
-        values = {name: table.numbers(name, gaps=True) for name in self.formula.variables}
+        table, values = self._inputs(X)
+        if far := self._far(values):
+            rows = np.flatnonzero(np.logical_or.reduce(list(far.values())))
+            message = (
+                f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
+                f"{listed(list(far))}, where the formula is untested: {table.places(rows)}"
+            )
+            warnings.warn(message, ExtrapolationWarning, stacklevel=2)
         result = self.formula.evaluate(values)
         return np.where(np.isinf(result), np.nan, np.broadcast_to(result, table.rows))
+
+    def explain(self, X: Any) -> dict[str, np.ndarray]:
+        """Each term's value on each row, under the term's text. They add up to the prediction."""
+        table, values = self._inputs(X)
+        parts: dict[str, np.ndarray] = {}
+        for term in self.formula.terms:
+            parts[str(term)] = parts.get(str(term), np.zeros(table.rows)) + term.evaluate(values)
+        return parts
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. If that fails, a file already at `path` stays whole."""

@@ -58,8 +58,8 @@ class DelimitedTable(Table):
         self._comma_separated = layout.separator == ","
         super().__init__([layout.names[k] for k in wanted], len(self._row_numbers))
 
-    def place(self, row: int) -> str:
-        return f"row {self._row_numbers[row]}"
+    def _labels(self, rows: np.ndarray) -> tuple[np.ndarray, str]:
+        return self._row_numbers[rows], ""
 
     def cells(self, name: str) -> np.ndarray:
         return self._columns[self.position(name)].to_numpy()

@@ -34,9 +34,15 @@ class Table(ABC):
     def cells(self, name: str) -> np.ndarray:
         """The column as it was given, for use as labels."""
 
-    def place(self, row: int) -> str:
-        """Where the user finds this row."""
-        return f"row {row} (counting from 0)"
+    def _labels(self, rows: np.ndarray) -> tuple[np.ndarray, str]:
+        """The numbers by which the user knows these rows, and a remark on how they count."""
+        return rows, " (counting from 0)"
+
+    def places(self, rows: Sequence[int] | np.ndarray, most: int = 10) -> str:
+        """Where the user finds these rows."""
+        labels, remark = self._labels(np.asarray(rows[:most]))
+        more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+        return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, labels))}{more}{remark}"
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -57,7 +63,7 @@ class Table(ABC):
         raise InputError(f"there is no column {name!r}; {hint}")
 
     def _refuse(self, name: str, row: int, problem: str) -> InputError:
-        return InputError(f"column {name!r}, {self.place(row)}: {problem}")
+        return InputError(f"column {name!r}, {self.places([row])}: {problem}")
 
     def numbers(self, name: str, *, gaps: bool = False) -> np.ndarray:
         """The column as finite float64s, with NaN for missing values if `gaps` are allowed."""

@@ -1,0 +1,82 @@
+"""What each part of the default search contributes: the change in test RMSE without it."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import data, harness
+from benchmarks.accuracy import EXTREME
+from termwise.fitting.dataset import Dataset
+from termwise.fitting.default import fit_default
+from termwise.fitting.resources import Resources
+from termwise.search.default.driver import compile_search
+from termwise.search.default.recipe import Recipe
+from termwise.search.default.settings import Settings
+from termwise.tables.table import as_table
+
+WITHOUT = {
+    "nothing": Recipe(),
+    "nothing, run again": Recipe(),
+    "growth at inner nodes": Recipe(at_root=1.0),
+    "products, ratios and wrapping": Recipe(moves=(10, 0, 0, 8, 0, 5)),
+    "replacing and dropping": Recipe(moves=(5, 2, 1, 0, 2, 0)),
+    "Levenberg-Marquardt": Recipe(iterations=0),
+    "removing spare constants": Recipe(tighten=False),
+    "meetings": Recipe(survivors=1.0),
+    "row sampling": Recipe(fewest_rows=2**14),
+    "leave-one-out error": Recipe(caution=0.0),
+    "probes": Recipe(wildness=0.0),
+    "the panel": Recipe(panel_rows=0),
+    "the charge for nesting": Recipe(tangle=0.0),
+}
+
+
+def fit(recipe: Recipe, split: data.Split, seed: int) -> harness.Row:
+    table = as_table(split.X)
+    rows = Dataset.of(table, table.names, "y", split.y)
+    model = fit_default(rows, Settings(max_time=1), Resources(seed, 1), recipe)[0]
+    predicted = model.formula.evaluate(dict(zip(table.names, split.X_test.T, strict=True)))
+    return {
+        "test": split.rmse(predicted),
+        "train": rows.member(model.formula).rmse,
+        "longest term": max(term.size for term in model.formula.terms),
+        "rows": len(split.y),
+    }
+
+
+def main() -> None:
+    arguments = harness.options(__doc__).parse_args()
+    names = [name for name in data.ALL if name not in EXTREME]
+    compile_search()
+    results = {
+        part: harness.run_cases(
+            harness.RESULTS / "ablation" / f"{part}.jsonl",
+            partial(data.on_split, partial(fit, recipe), arguments.data),
+            names,
+            1 if arguments.quick else 3,
+            jobs=2,
+            fresh=arguments.fresh,
+        )
+        for part, recipe in WITHOUT.items()
+    }
+    whole = results.pop("nothing")
+    small = whole["rows"] <= Recipe().panel_rows
+
+    def ratio(rows: pd.DataFrame, column: str, among: pd.Series) -> float:
+        ratios = np.clip((rows[column] / whole[column]).fillna(2), 0.5, 2)
+        return round(harness.geometric_mean(ratios[among]), 2)
+
+    table = {
+        part: {
+            "test RMSE, over 500 rows": ratio(rows, "test", ~small),
+            "test RMSE, smaller tables": ratio(rows, "test", small),
+            "longest term": ratio(rows, "longest term", small | ~small),
+        }
+        for part, rows in results.items()
+    }
+    harness.show("Ratios to the whole search, with 1 s a fit", pd.DataFrame(table).T)
+
+
+if __name__ == "__main__":
+    main()

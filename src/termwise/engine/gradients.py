@@ -1,0 +1,157 @@
+"""Exact derivatives of a program by its constants, in reverse mode, a tile of rows at a time."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from termwise.engine.compiling import routine
+from termwise.engine.emitter import Emitter, Value
+from termwise.engine.evaluation import pack
+from termwise.engine.lanes import (
+    TILE,
+    address,
+    aligned,
+    compiled,
+    finite_or_zero,
+    load,
+    spread,
+    store,
+    total,
+)
+from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, VARIABLE, find_starts
+from termwise.formula.calculus import slopes
+from termwise.formula.operators import OPERATORS
+from termwise.formula.tree import Variable, fold
+
+NO_SITE, VALUES_ONLY = -1, -2
+
+
+class Sample(NamedTuple):
+    """Packed rows to fit."""
+
+    columns: np.ndarray
+    """The inputs, then one spare column in which `sweep` leaves a site's values."""
+    y: np.ndarray
+    roots: np.ndarray
+    """Square roots of the rows' weights; zero in the padding."""
+    rows: int
+
+    @classmethod
+    def of(cls, columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> "Sample":
+        packed = pack(np.vstack([columns, y, y, np.sqrt(weights)], dtype=np.float32))
+        packed[-1, len(y) :] = 0
+        return cls(packed[:-2], packed[-2], packed[-1], len(y))
+
+
+class Tape(NamedTuple):
+    """One thread's working memory for derivatives."""
+
+    values: np.ndarray
+    """A tile for each node."""
+    adjoints: np.ndarray
+    """A stack of tiles: the derivative of the whole program by a node's value."""
+    starts: np.ndarray
+
+    @classmethod
+    def sized(cls, room: int) -> "Tape":
+        return cls(aligned(room * TILE), aligned(room * TILE), np.zeros(room, np.int64))
+
+
+def _operator_cases(case: Any) -> dict[int, Any]:
+    return {CODES[name]: partial(case, name) for name in OPERATORS}
+
+
+@compiled
+def _forward(typing: Any, op: Any, tape: Any, left: Any, right: Any) -> Any:
+    """Write an operator's value just after its `right` operand's. Places are offsets in `tape`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        m = Emitter(builder, TILE)
+        places = [address(context, builder, tape, values[1], at) for at in values[2:]]
+        result = builder.gep(places[1], [context.get_constant(types.intp, TILE)])
+
+        def case(name: str) -> list[Value]:
+            m.store(result, m.apply(name, *map(m.load, places[-OPERATORS[name].arity :])))
+            return []
+
+        m.switch(values[0], _operator_cases(case))
+
+    return types.none(types.intp, tape, types.intp, types.intp), emit
+
+
+@compiled
+def _backward(typing: Any, op: Any, tape: Any, left: Any, right: Any, stack: Any, top: Any) -> Any:
+    """Replace the adjoint on top of the stack by those of the operator's operands."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        m = Emitter(builder, TILE)
+        tile = [context.get_constant(types.intp, TILE)]
+        places = [address(context, builder, tape, values[1], at) for at in values[2:4]]
+        first = address(context, builder, stack, values[4], values[5])
+        outputs = first, builder.gep(first, tile)
+
+        def case(name: str) -> list[Value]:
+            operands = zip("ab", places[-OPERATORS[name].arity :], strict=False)
+            named = {"f": builder.gep(places[1], tile), **dict(operands)}
+
+            def leaf(node: Any) -> Value:
+                variable = isinstance(node, Variable)
+                return m.load(named[node.name]) if variable else m.float64(node.value)
+
+            adjoint = m.load(first)
+            for output, slope in reversed(list(zip(outputs, slopes(name), strict=False))):
+                m.store(output, adjoint * fold(slope, leaf, lambda o, *xs: m.apply(o.name, *xs)))
+            return []
+
+        m.switch(values[0], _operator_cases(case))
+
+    return types.none(types.intp, tape, types.intp, types.intp, stack, types.intp), emit
+
+
+@routine
+def sweep(
+    program: np.ndarray, constants: int, sample: Sample, tape: Tape, rows: np.ndarray, site: int
+) -> float:
+    """Give the weighted squared error, and write what least squares needs to `rows`.
+
+    These are the weighted derivatives by each constant, then the weighted residual, then (if
+    `site` is a node) the weighted derivative by that node. `VALUES_ONLY` writes nothing.
+    """
+    values, adjoints, starts = tape
+    find_starts(program, starts)
+    squares = 0.0
+    for at in range(0, len(sample.y), TILE):
+        for k in range(len(program)):
+            node = program[k]
+            if node["op"] == VARIABLE:
+                store(values, k * TILE, load(sample.columns[node["column"]], at, TILE))
+            elif node["op"] == CONSTANT:
+                store(values, k * TILE, spread(node["value"], TILE))
+            else:
+                _forward(node["op"], values, (starts[k - 1] - 1) * TILE, (k - 1) * TILE)
+        roots = load(sample.roots, at, TILE)
+        residual = roots * (
+            load(sample.y, at, TILE) - load(values, (len(program) - 1) * TILE, TILE)
+        )
+        squares += total(residual * residual)
+        if site == VALUES_ONLY:
+            continue
+        store(rows[constants], at, residual)
+        store(adjoints, 0, roots)
+        top, row = 0, constants
+        for k in range(len(program) - 1, -1, -1):
+            op = program[k]["op"]
+            if k == site:
+                store(rows[constants + 1], at, finite_or_zero(load(adjoints, top, TILE)))
+                store(sample.columns[len(sample.columns) - 1], at, load(values, k * TILE, TILE))
+            if op == CONSTANT:
+                row -= 1
+                store(rows[row], at, finite_or_zero(load(adjoints, top, TILE)))
+            if op <= CONSTANT:
+                top -= TILE
+            else:
+                _backward(op, values, (starts[k - 1] - 1) * TILE, (k - 1) * TILE, adjoints, top)
+                top += TILE * int(op >= FIRST_BINARY)
+    return squares

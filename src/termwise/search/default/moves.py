@@ -1,0 +1,199 @@
+"""One edit to the model, at one node: its site.
+
+To first order, changing the site's value `v` by `u` changes the model by `d*u`, where `d` is the
+derivative by that node. So a term can be sought for any node, not just for the outermost sum,
+as a linear problem. That is how functions of sums, and products and ratios of sums, arise.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.engine.algebra import copy_triangle, multiply, project, solve
+from termwise.engine.bounds import is_bounded
+from termwise.engine.compiling import inline, routine
+from termwise.engine.gradients import sweep
+from termwise.engine.lanes import TILE, load, spread, store, total
+from termwise.engine.programs import (
+    ADD,
+    CONSTANT,
+    DIV,
+    MUL,
+    VARIABLE,
+    Population,
+    arity,
+    copy_nodes,
+    put,
+    put_with,
+    subtree_start,
+)
+from termwise.engine.randomness import below, uniform
+from termwise.search.default.constants import count_constants, move_constants
+from termwise.search.default.mutation import Kit
+from termwise.search.default.terms import SEED, WINNER, Brief, evolve, gain, weigh
+from termwise.search.default.workspace import TERM_ROOM, Fitter
+
+_RIDGE = 1e-5
+"""Keeps the linear picture from counting on directions in which constants barely act."""
+
+PLUS, TIMES, OVER, REPLACE, WRAP, DROP = range(6)
+"""The site's subtree `v` becomes `v + a + b*f`, `v*(a + b*f)`, `v/(a + b*f)`, `a + b*f`,
+`a + b*f(v)`, or a constant or one of its operands."""
+
+
+class Editor(NamedTuple):
+    kit: Kit
+    nursery: Population
+    shapes: np.ndarray
+    moves: np.ndarray
+    """Drawn evenly, like the kit's operators."""
+    at_root: float
+    gram: np.ndarray
+    """The Gram matrix of the current model's derivatives."""
+    shifted: np.ndarray
+    """Room for the model with its constants moved to suit the new term."""
+
+
+class _Edit(NamedTuple):
+    move: int
+    start: int
+    stop: int
+    """The site's subtree is `model[start:stop]`."""
+    constants: int
+    """How many the whole model has."""
+
+
+@inline
+def _choose(model: np.ndarray, editor: Editor) -> _Edit:
+    stream = editor.kit.stream
+    move, site = editor.moves[below(stream, len(editor.moves))], below(stream, len(model))
+    if move != DROP and move != REPLACE and uniform(stream) < editor.at_root:
+        site = len(model) - 1
+    elif model[site]["op"] == CONSTANT and move != PLUS:
+        site = min(site + 1, len(model) - 1)
+    start = subtree_start(model, site)
+    if move == REPLACE and site - start >= TERM_ROOM - 10:
+        move = WRAP
+    return _Edit(move, start, site + 1, count_constants(model))
+
+
+@inline
+def _hoist(model: np.ndarray, edit: _Edit, out: np.ndarray, stream: np.ndarray) -> int:
+    """Write the model with one of the site's operands in its place."""
+    kept = edit.stop - 2
+    if arity(model[kept + 1]["op"]) == 2 and (model[kept]["op"] == CONSTANT or below(stream, 2)):
+        kept = subtree_start(model, kept) - 1
+    at = copy_nodes(model, 0, edit.start, out, 0)
+    at = copy_nodes(model, subtree_start(model, kept), kept + 1, out, at)
+    return copy_nodes(model, edit.stop, len(model), out, at)
+
+
+@inline
+def _pose(model: np.ndarray, edit: _Edit, fitter: Fitter, known: np.ndarray) -> tuple[float, float]:
+    """Set up the linear problem that `terms` describes.
+
+    Gives the squared error with no new term, and the centre of the site's values.
+    """
+    move, start, stop, constants = edit
+    rows, gram, factor, _ = fitter.system
+    sweep(model, constants, fitter.sample, fitter.tape, rows, stop - 1)
+    values = fitter.sample.columns[-1]
+    centre = total(load(values, 0, TILE)) / TILE
+    for at in range(0, len(values), TILE):
+        target, weight = load(rows[constants], at, TILE), load(rows[constants + 1], at, TILE)
+        v = load(values, at, TILE)
+        if move >= REPLACE:
+            target += weight * (v - spread(centre, TILE))
+        store(rows[constants], at, weight * v if TIMES <= move <= OVER else weight)
+        store(rows[constants + 1], at, target)
+    multiply(rows, len(values), constants, constants + 2, gram)
+    copy_triangle(known, gram, constants)
+    before = count_constants(model[:start])
+    leaving = count_constants(model[start:stop]) if move >= REPLACE else 0
+    for row in range(constants + 1):
+        project(gram, factor, row, row, _RIDGE)
+        if before <= row < before + leaving:
+            factor[row, row] = 0.0
+    return max(project(gram, factor, constants + 1, constants + 1, 0.0), 1e-30), centre
+
+
+@inline
+def _seed(model: np.ndarray, edit: _Edit, fitter: Fitter, nursery: Population) -> None:
+    """A replacement starts from the site's subtree; a wrapper from the spare column for it."""
+    nursery.lengths[SEED] = 0
+    if edit.move == REPLACE:
+        nursery.lengths[SEED] = copy_nodes(model, edit.start, edit.stop, nursery.nodes[SEED], 0)
+    elif edit.move == WRAP:
+        spare, ends = len(fitter.sample.columns) - 1, fitter.intervals
+        nursery.lengths[SEED] = put(nursery.nodes[SEED], 0, VARIABLE, spare, 0.0)
+        for k in range(len(fitter.boxes)):
+            is_bounded(model[edit.start : edit.stop], fitter.boxes[k], ends, np.inf)
+            fitter.boxes[k, spare, 0], fitter.boxes[k, spare, 1] = ends[0, 0], ends[0, 1]
+
+
+@inline
+def _insert(
+    model: np.ndarray, edit: _Edit, term: np.ndarray, line: Any, out: np.ndarray, spare: int
+) -> int:
+    """Write the model with `a + b*term` at the site, where `line` is `(a, b)`."""
+    move, start, stop, _ = edit
+    at = copy_nodes(model, 0, stop if move < REPLACE else start, out, 0)
+    for k in range(len(term)):
+        if term[k]["op"] == VARIABLE and term[k]["column"] == spare:
+            at = copy_nodes(model, start, stop, out, at)
+        else:
+            at = copy_nodes(term, k, k + 1, out, at)
+    if move == DROP:
+        at = put(out, at, CONSTANT, 0, line[0])
+    else:
+        at = put_with(out, put_with(out, at, MUL, line[1]), ADD, line[0])
+    if move < REPLACE:
+        at = put(out, at, ADD if move == PLUS else MUL if move == TIMES else DIV, 0, 0.0)
+    return copy_nodes(model, stop, len(model), out, at)
+
+
+@routine
+def propose(
+    model: np.ndarray, out: np.ndarray, fitter: Fitter, editor: Editor, price: float, goal: float
+) -> int:
+    """Write an edited model to `out` and give its length, or 0 if none looks worth fitting.
+
+    A model is worth it if `log(squared error) + price*size` may get under `goal`.
+    """
+    kit, nursery = editor.kit, editor.nursery
+    rows, gram, factor, solution = fitter.system
+    edit = _choose(model, editor)
+    move, basis, old = edit.move, edit.constants + 1, edit.stop - edit.start
+    if move == DROP and old > 1 and uniform(kit.stream) < 0.6:
+        return _hoist(model, edit, out, kit.stream)
+
+    squares, centre = _pose(model, edit, fitter, editor.gram)
+    term, slope, term_centre = nursery.nodes[WINNER, :0], 0.0, 0.0
+    if move != DROP:
+        _seed(model, edit, fitter, nursery)
+        broods = 1 + below(kit.stream, 6 if move == WRAP else 25)
+        fresh = 0.0 if move == WRAP else 0.3 if move == REPLACE else 0.9
+        brief = Brief(basis, squares, price, broods, fresh)
+        if not evolve(nursery, editor.shapes, brief, model, fitter, kit):
+            return 0
+        term = nursery.nodes[WINNER, : nursery.lengths[WINNER]]
+        term_centre = weigh(term, kit, rows, basis, basis + 1)
+        multiply(rows, kit.columns.shape[1], basis + 1, basis + 2, gram)
+        shared, own = gain(fitter.system, basis + 1, basis)
+        slope = shared / own
+        squares -= slope * shared
+    # The size is the least that it could be. A wrapper gains only once its inside is refitted.
+    size = len(model) + len(term) - (old + 2 if move >= REPLACE else 0)
+    hope = max(squares - 1e-4 * gram[basis, basis], 1e-30)
+    if move != WRAP and np.log(hope) + price * size > goal:
+        return 0
+
+    for k in range(basis):
+        solution[k] = factor[basis, k] - (slope * factor[basis + 1, k] if slope else 0.0)
+    solve(factor, basis, solution)
+    shifted = editor.shifted[: copy_nodes(model, 0, len(model), editor.shifted, 0)]
+    move_constants(shifted, solution)
+    sign = -1.0 if move == OVER else 1.0
+    neutral = centre if move >= REPLACE else 0.0 if move == PLUS else 1.0
+    line = neutral + sign * (solution[basis - 1] - slope * term_centre), sign * slope
+    return _insert(shifted, edit, term, line, out, len(kit.columns) - 1)

@@ -1,0 +1,170 @@
+"""Mutates a term. New constants are drawn from the values that their operands take on the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.compiling import inline, routine
+from termwise.engine.evaluation import Machine, assemble, run
+from termwise.engine.lanes import TILE, load, spread, total
+from termwise.engine.programs import (
+    ABS,
+    ADD,
+    CONSTANT,
+    DIV,
+    EXP,
+    LOG,
+    MAX,
+    MIN,
+    MUL,
+    POW,
+    SQRT,
+    SQUARE,
+    VARIABLE,
+    arity,
+    copy_nodes,
+    put,
+    put_with,
+    subtree_start,
+)
+from termwise.engine.randomness import below, uniform
+
+# fmt: off
+OPERATORS = {
+    "add": 4, "mul": 6, "div": 3, "min": 2, "max": 2, "pow": 1, "square": 2, "abs": 1, "sqrt": 1,
+    "log": 1, "exp": 2, "tanh": 2, "sin": 1, "cos": 1,
+}
+"""How often each operator is tried. Subtraction is addition with a negative constant."""
+# fmt: on
+
+_BORROWED = 9
+"""The most nodes in a part of the model that a term may reuse."""
+GROWTH = _BORROWED + 8
+"""The most nodes that one mutation adds."""
+
+
+class Kit(NamedTuple):
+    """What terms are made from."""
+
+    operators: np.ndarray
+    """Drawn evenly, so that an operator listed twice is twice as likely."""
+    columns: np.ndarray
+    machine: Machine
+    values: np.ndarray
+    stream: np.ndarray
+
+
+@routine
+def term_values(term: np.ndarray, kit: Kit, columns: np.ndarray, rows: int) -> None:
+    """Write the term's values on the first `rows` rows to `kit.values`."""
+    run(kit.machine, assemble(term, len(term), kit.machine), columns, 0, rows, kit.values)
+
+
+@inline
+def _glance(term: np.ndarray, kit: Kit) -> tuple[float, float]:
+    """One of the term's values at random, and their deviation, from the first tile of rows."""
+    term_values(term, kit, kit.columns, TILE)
+    offsets = load(kit.values, 0, TILE) - spread(kit.values[0], TILE)
+    variance = total(offsets * offsets) / TILE - (total(offsets) / TILE) ** 2
+    return float(kit.values[below(kit.stream, TILE)]), np.sqrt(variance) if variance > 0 else 1.0
+
+
+@inline
+def _magnitude(stream: np.ndarray, low: float, high: float) -> float:
+    return low * np.exp(uniform(stream) * np.log(high / low))
+
+
+@inline
+def _sign(stream: np.ndarray) -> float:
+    return 2.0 * below(stream, 2) - 1
+
+
+@routine
+def put_operand(child: np.ndarray, at: int, model: np.ndarray, kit: Kit) -> int:
+    """Write a random column, one that the model uses, or a small part of the model."""
+    chance, root = uniform(kit.stream), below(kit.stream, len(model))
+    if chance < 0.45 and model[root]["op"] != CONSTANT:
+        start = subtree_start(model, root)
+        if start == root or (chance < 0.15 and root - start < _BORROWED):
+            return copy_nodes(model, start, root + 1, child, at)
+    return put(child, at, VARIABLE, below(kit.stream, len(kit.columns) - 1), 0.0)
+
+
+@inline
+def _extend(child: np.ndarray, start: int, at: int, model: np.ndarray, kit: Kit) -> int:
+    """Make `child[start:at]` an operand of a random operator, and give the new end."""
+    stream = kit.stream
+    op, chance = kit.operators[below(stream, len(kit.operators))], uniform(stream)
+    value, deviation = _glance(child[start:at], kit)
+    if op == POW:
+        return put_with(child, at, POW, _sign(stream) * _magnitude(stream, 0.3, 4.0))
+    threshold = MIN <= op <= MAX
+    if threshold and chance < 0.65:
+        return put_with(child, at, op, value)
+
+    # Centre and scale the operand as far as this operator's shape depends on them.
+    shift, scale = 0.0, 1.0
+    if op == SQUARE or op == ABS:
+        shift = -value * (chance < 0.7)
+    elif op == SQRT or op == LOG:
+        shift = deviation * _magnitude(stream, 0.02, 2.0) * (chance < 0.4)
+    elif arity(op) == 1 and chance < 0.9:
+        scale = _sign(stream) * _magnitude(stream, 0.25, 4.0) / deviation
+        shift = -value * (chance < 0.6 and (op != EXP or abs(value * scale) > 10))
+    elif op == MUL:
+        shift = -value * (chance < 0.2)
+    elif op == DIV and chance < 0.3:  # The reciprocal.
+        shift = deviation * _magnitude(stream, 0.05, 5.0) * (chance < 0.2)
+        at = put_with(child, at, ADD, shift) if shift else at
+        for k in range(at, start, -1):
+            child[k] = child[k - 1]
+        put(child, start, CONSTANT, 0, 1.0)
+        return put(child, at + 1, DIV, 0, 0.0)
+    elif op == ADD and chance < 0.15:
+        return put_with(child, at, ADD, -value)
+    at = put_with(child, at, ADD, shift) if shift else at
+    at = put_with(child, at, MUL, scale) if scale != 1 else at
+
+    if arity(op) == 2:
+        end = put_operand(child, at, model, kit)
+        if uniform(stream) < (0.3 if MUL <= op <= DIV else 0.75):
+            other, its_deviation = _glance(child[at:end], kit)
+            if op == MUL:
+                end = put_with(child, end, ADD, -other)
+            elif op == DIV:
+                end = put_with(child, end, ADD, its_deviation * _magnitude(stream, 0.05, 5.0))
+            elif threshold:
+                end = put_with(child, end, MUL, value / other if other else 1.0)
+            else:
+                ratio = _sign(stream) * deviation / its_deviation * _magnitude(stream, 0.15, 2.0)
+                end = put_with(child, end, MUL, ratio)
+        at = end
+    return put(child, at, op, 0, 0.0)
+
+
+@routine
+def mutate(parent: np.ndarray, child: np.ndarray, model: np.ndarray, kit: Kit) -> int:
+    """Write a changed copy of `parent`, and give its length.
+
+    A constant is scaled; any other node is extended, replaced, or gives way to an operand.
+    """
+    stream = kit.stream
+    chance, root = uniform(stream), below(stream, len(parent))
+    if chance < 0.35:
+        root = len(parent) - 1
+    op, start = parent[root]["op"], subtree_start(parent, root)
+    at = copy_nodes(parent, 0, root + 1, child, 0)
+    if op == CONSTANT:
+        child[root]["value"] *= _magnitude(stream, 1.0, _magnitude(stream, 1.02, 5.0)) ** _sign(
+            stream
+        )
+    elif chance < 0.7 or len(parent) == 1:
+        at = _extend(child, start, at, model, kit)
+    elif op == VARIABLE or chance > 0.93:
+        at = put_operand(child, start, model, kit)
+    else:
+        operand = root - 1
+        if arity(op) == 2 and below(stream, 2):
+            operand = subtree_start(parent, operand) - 1
+        at = copy_nodes(parent, subtree_start(parent, operand), operand + 1, child, start)
+    return copy_nodes(parent, root + 1, len(parent), child, at)

@@ -1,0 +1,107 @@
+"""What several independent searches of a small or grouped table can tell the final one.
+
+Each of them overfits in its own way. Their consensus on made-up rows near the real ones is
+steadier than any one formula, and a search that must also match it overfits much less.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from termwise.search.default.front import Front
+from termwise.search.default.region import widened
+from termwise.search.problem import Problem
+
+FEWEST_ROWS, _NEIGHBOURS = 30, 10
+_COPIES = 2
+"""Made-up rows for each real one. Together they weigh as much as the real ones."""
+SIZE, _FOLDS = 8, 4
+
+
+def _nearby_rows(columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Copies of each row, with about half of the values taken from one of its neighbours."""
+    deviations = columns.std(axis=1, keepdims=True)
+    centred = columns - columns.mean(axis=1, keepdims=True)
+    # Whole numbers make the products exact, and so the same for any number of BLAS threads.
+    points = np.rint(256 * centred / np.where(deviations > 0, deviations, 1))
+    distances = np.sum(points * points, axis=0) - 2 * points.T @ points
+    np.fill_diagonal(distances, np.inf)
+    rows = len(distances)
+    nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    own = np.tile(np.arange(rows), _COPIES)
+    other = nearest[own, random.integers(_NEIGHBOURS, size=len(own))]
+    return np.where(
+        random.random((len(columns), len(own))) < 0.5, columns[:, own], columns[:, other]
+    )
+
+
+def _values(problem: Problem, program: np.ndarray) -> np.ndarray:
+    return problem.formula(program).evaluate(problem.by_name)
+
+
+def with_consensus(
+    problem: Problem, fronts: Sequence[Front], random: np.random.Generator
+) -> Problem | None:
+    """The problem plus made-up rows that carry the panel's verdict, in random order.
+
+    None if the members' errors differ widely: then the search, not the noise, is the limit.
+    """
+    rows = len(problem.y)
+    members = [front.members[front.best(1 / rows)] for front in fronts]
+    least = min(loss for loss, _ in members)
+    panel = [program for loss, program in members if loss <= 2 * least]
+    if len(panel) < len(fronts) / 2:
+        return None
+    made_up = problem.rows(np.tile(np.arange(rows), _COPIES))
+    made_up = replace(made_up, columns=_nearby_rows(problem.columns, random))
+    opinions = np.sort([_values(made_up, program) for program in panel], axis=0)
+    trim = len(panel) // 4
+    low, high = widened(problem.y[None], 0.25)[0]
+    verdict = np.clip(opinions[trim : len(panel) - trim].mean(axis=0), low, high)
+    weights = np.concatenate([problem.weights, made_up.weights / _COPIES])
+    both = Problem(
+        problem.names,
+        np.hstack([problem.columns, made_up.columns]),
+        np.concatenate([problem.y, verdict]),
+        weights / weights.mean(),
+    )
+    return both.rows(random.permutation(len(weights)))
+
+
+def size_limit(fronts: Sequence[Front], rows: int) -> int:
+    """About twice the members' usual size: beyond that, a formula copies the panel's quirks."""
+    usual = int(np.median([front.best(2 / rows) for front in fronts]))
+    return max(usual, 2 * usual - 5)
+
+
+def hold_out_groups(groups: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """For each member of the panel, the rows that it must not see. No group is divided."""
+    folds = min(_FOLDS, groups.max() + 1)
+    draws = [(random.permutation(groups.max() + 1) % folds)[groups] for _ in range(SIZE // _FOLDS)]
+    return [draw == fold for draw in draws for fold in range(folds)]
+
+
+def validated_size(
+    problem: Problem, groups: np.ndarray, trials: Sequence[tuple[Front, np.ndarray]]
+) -> int:
+    """The least size whose error on unseen groups is within a standard error of the best.
+
+    Each trial is a front, and the rows that its search did not see.
+    """
+    sizes = sorted({size for front, _ in trials for size in front.improving()})
+    errors = np.zeros((len(sizes), groups.max() + 1))
+    worst = np.ptp(problem.y) ** 2
+    for front, unseen in trials:
+        test, before = problem.rows(unseen), np.zeros(errors.shape[1])
+        for size in front.improving():
+            squares = test.weights * np.fmin(
+                (_values(test, front.program(size)) - test.y) ** 2, worst
+            )
+            by_group = np.bincount(groups[unseen], squares, errors.shape[1])
+            # Each member stands for every size up to the next one's.
+            errors[sizes.index(size) :] += by_group - before
+            before = by_group
+    excess = errors - errors[errors.sum(axis=1).argmin()]
+    margin = excess.std(axis=1) * np.sqrt(errors.shape[1])
+    return sizes[int(np.argmax(excess.sum(axis=1) <= margin))]

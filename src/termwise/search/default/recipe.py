@@ -1,0 +1,34 @@
+"""The strength of each part of the default search.
+
+Users do not set these. They stand together so that `benchmarks/ablation.py` can switch each
+part off and measure what it contributes. A nat is a unit of log likelihood: the error's
+logarithm times half the number of rows.
+"""
+
+from typing import NamedTuple
+
+
+class Recipe(NamedTuple):
+    moves: tuple[int, int, int, int, int, int] = (5, 2, 1, 8, 2, 5)
+    """How often each of `moves.PLUS` to `moves.DROP` is tried."""
+    at_root: float = 0.15
+    """The share of growing moves that go to the outermost node rather than a random one."""
+    iterations: int = 6
+    """Levenberg-Marquardt iterations for each edit."""
+    tighten: bool = True
+    """Whether spare constants are removed."""
+    caution: float = 2.0
+    """How many times the excess of leave-one-out error over training error is charged."""
+    wildness: float = 3.0
+    """Nats for straying from the target's range on unusual rows."""
+    tangle: float = 0.001
+    """The share of the error charged for each function or product round each variable."""
+    survivors: float = 0.5
+    """The share of chains that keep their own model at a meeting."""
+    fewest_rows: int = 512
+    """The smallest sample that a chain works on."""
+    panel_rows: int = 500
+    """Tables of up to this many rows are first searched by a panel."""
+
+
+RECIPE = Recipe()

@@ -1,0 +1,49 @@
+"""The region round the training rows in which a formula must be safe, and should be tame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.evaluation import pack
+from termwise.search.problem import Problem
+
+MARGIN = 3.0
+"""Formulas are defined and finite this many ranges beyond each end of each column."""
+_PROBES = 256
+
+
+def widened(columns: np.ndarray, margin: float) -> np.ndarray:
+    """Each column's low and high end, `margin` ranges out, but never across zero."""
+    low, high = columns.min(axis=1), columns.max(axis=1)
+    reach, shrink = margin * (high - low), 1 + 3 * margin
+    return np.column_stack(
+        [
+            np.where(low >= 0, np.maximum(low - reach, low / shrink), low - reach),
+            np.where(high <= 0, np.minimum(high + reach, high / shrink), high + reach),
+        ]
+    )
+
+
+class Region(NamedTuple):
+    boxes: np.ndarray
+    """The columns' ends with the margin, then without; each has a row for the spare column."""
+    probes: np.ndarray
+    """Packed rows unlike the training rows, on which predictions should stay plausible."""
+    low: float
+    high: float
+    """The target's range."""
+
+    @classmethod
+    def round(cls, problem: Problem, safe: np.ndarray, random: np.random.Generator) -> "Region":
+        """Half of the probes have one column a range outside; half mix two rows' values."""
+        columns, y = problem.columns, problem.y
+        outside, mixed, other = (
+            columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
+        )
+        ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:]).ravel()
+        pushed = np.arange(max(_PROBES, len(ends)))
+        outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
+        mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
+        boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
+        boxes[:, :-1] = safe, widened(columns, 0.0)
+        return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()))
