@@ -35,11 +35,7 @@ def _cache_folder() -> str:
     digest = hashlib.sha256()
     for part in ("formula", "engine", "search"):
         for path in sorted((package / part).rglob("*.py")):
-            if b"compiling" in path.read_bytes() or path.name in (
-                "operators.py",
-                "recipe.py",
-            ):  # EXPERIMENT
-                digest.update(path.read_bytes())
+            digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or user_cache_path("termwise")
     return str(Path(root, "kernels-" + digest.hexdigest()[:16]))
 

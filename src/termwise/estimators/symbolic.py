@@ -16,7 +16,7 @@ class SymbolicRegressor(FormulaRegressor):
     max_size : int
         The most variables, constants and operators that the printed formula may have.
     max_iter : int or "auto"
-        The number of edits to try. "auto" takes a few seconds, and fewer edits on large tables.
+        The number of edits to try. "auto" is 50,000 for up to 1,000 rows, and more for more.
     max_time : float or None
         Seconds to spend instead (or at most, if `max_iter` is a number), compilation aside.
         Only with a time limit can the same seed give different formulas.

@@ -17,7 +17,7 @@ def fit_default(
 ) -> tuple[Model, Budget]:
     """The model, and the budget as spent, which says whether Ctrl-C cut the search short."""
     compile_search()
-    budget = Budget(settings)
+    budget = Budget(settings, len(data.problem.y))
     problem, rescaling = rescale(data.problem)
     budget.reserve = min(finishing_seconds(len(problem.y), settings.max_size), budget.seconds / 4)
     # The search's margin is a little wider, to leave room for rounding the constants.

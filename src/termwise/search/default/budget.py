@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from termwise.search.default.settings import Settings
 
 _AUTO_STEPS = 50_000
+"""The edits for up to 1,000 rows, and as many again for each tenfold increase."""
 _AUTO_EFFORT = 2e10
 """The effort at which "auto" stops early, since edits cost more on large tables and formulas."""
 
@@ -20,13 +21,14 @@ def step_effort(rows: int, size: int) -> int:
 
 
 class Budget:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, rows: int) -> None:
         self.seconds = settings.max_time or math.inf
         self.most_steps = self.most_effort = math.inf
         if not isinstance(settings.max_iter, str):
             self.most_steps = settings.max_iter
         elif settings.max_time is None:
-            self.most_steps, self.most_effort = _AUTO_STEPS, _AUTO_EFFORT
+            self.most_steps = _AUTO_STEPS * (1 + max(math.log10(rows / 1000), 0))
+            self.most_effort = _AUTO_EFFORT
         self.steps = self.effort = 0
         self.reserve = 0.0
         """Seconds kept back for finishing the formulas."""

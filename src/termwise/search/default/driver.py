@@ -107,7 +107,7 @@ class _Search:
         problem, rows = self.problem, len(self.problem.y)
         chains, limit = max(_CHAINS, self.team.size), self.task.max_size
         # A node must earn one nat, and more on a handful of rows, where chance fits are common.
-        price, exact = 2 * (1 + 6 / rows) / min(rows, MOST_ROWS), False
+        price, exact = 2 * (1 + 3 / rows) / min(rows, MOST_ROWS), False
         members: list[Flock] = []
         if self.groups is not None:
             unseen = panel.hold_out_groups(self.groups, self.random)
