@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from termwise.errors import ExtrapolationWarning, InputError
-    from termwise.estimators import SGPDTRegressor, SymbolicRegressor
+    from termwise.errors import ExtrapolationWarning, InputError, UnknownTermWarning
+    from termwise.estimators import SGPDTRegressor, SymbolicRegressor, SyReRegressor
     from termwise.formula import Formula
     from termwise.model import Model, load
 
@@ -16,7 +16,9 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "SGPDTRegressor": "estimators",
+    "SyReRegressor": "estimators",
     "SymbolicRegressor": "estimators",
+    "UnknownTermWarning": "errors",
     "load": "model",
 }
 __all__ = [
@@ -25,7 +27,9 @@ __all__ = [
     "InputError",
     "Model",
     "SGPDTRegressor",
+    "SyReRegressor",
     "SymbolicRegressor",
+    "UnknownTermWarning",
     "load",
 ]
 

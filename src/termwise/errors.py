@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ExtrapolationWarning(UserWarning):
     """Some rows lie far outside the range of the training data."""
+
+
+class UnknownTermWarning(UserWarning):
+    """Some words are not in the taxonomy."""

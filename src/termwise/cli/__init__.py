@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli import apply, fit, show
+from termwise.cli import apply, fit, show, similarity
 from termwise.cli.common import note
 from termwise.errors import InputError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (fit.fit, apply.predict, apply.score, show.show, show.select):
     app.command()(command)
+app.add_typer(similarity.app, name="similarity")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,21 +1,27 @@
 """`termwise predict` and `termwise score`: a saved model, applied to a file."""
 
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from termwise.cli.common import Data, Decimal, MaxSize, ModelPath, check_output, note, open_model
+from termwise.cli.common import (
+    CsvOutput,
+    Data,
+    Decimal,
+    MaxSize,
+    ModelPath,
+    check_output,
+    note,
+    open_model,
+    write_csv,
+)
 from termwise.errors import InputError
 
 
 def predict(
     model_path: ModelPath,
     data: Data,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
-    ] = None,
+    output: CsvOutput = None,
     max_size: MaxSize = None,
     decimal: Decimal = None,
 ) -> None:
@@ -23,7 +29,6 @@ def predict(
     import numpy as np
 
     from termwise.tables.delimited import read_table
-    from termwise.tables.output import write_atomically
 
     check_output(output, model_path, data)
     model, table = open_model(model_path, max_size), read_table(data, decimal)
@@ -33,11 +38,7 @@ def predict(
             f"Warning: {len(unknown):,} of {table.rows:,} predictions are nan, because an input is "
             f"missing or the formula is undefined: {table.places(unknown)}"
         )
-    text = "\n".join(["prediction", *map(repr, predicted.tolist()), ""])
-    if output:
-        write_atomically(output, text)
-    else:
-        sys.stdout.write(text)
+    write_csv({"prediction": predicted}, output)
 
 
 def score(

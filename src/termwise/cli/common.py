@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +18,13 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.
 Decimal = Annotated[
     str | None,
     typer.Option(metavar="MARK", help="The decimal mark, . or , where DATA leaves it in doubt."),
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="One seed gives one formula.")]
+ModelOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+]
+CsvOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
 ]
 MaxSize = Annotated[
     int | None,
@@ -43,6 +50,15 @@ def check_output(output: Path | None, *inputs: Path) -> None:
         check_writable(output)
         if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
             raise InputError(f"{output} is also an input; give -o another file")
+
+
+def write_csv(columns: dict[str, Any], output: Path | None) -> None:
+    from termwise.tables.output import as_csv, write_atomically
+
+    if output:
+        write_atomically(output, as_csv(columns))
+    else:
+        sys.stdout.write(as_csv(columns))
 
 
 @contextmanager

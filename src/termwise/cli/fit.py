@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from termwise.cli.common import Data, Decimal, check_output, note, progress_bar
+from termwise.cli.common import Data, Decimal, ModelOutput, Seed, check_output, note, progress_bar
 from termwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Method(StrEnum):
     TERMWISE = "termwise"
     SGP_DT = "sgp-dt"
+    SYRE = "syre"
+    SYRE_OP = "syre-op"
 
 
 class _Search:
@@ -48,6 +50,12 @@ class _Search:
                 from termwise.search.sgpdt.settings import Settings
 
                 return fit_sgpdt(data, Settings(), resources)[0]
+            if self.method != Method.TERMWISE:
+                from termwise.fitting.syre import fit_syre
+                from termwise.search import syre
+
+                settings = syre.Settings(evolve_precedence=self.method == Method.SYRE_OP)
+                return fit_syre(data, settings, resources)[0]
             from termwise.fitting.default import fit_default
 
             model, budget = fit_default(data, self.settings, resources)
@@ -81,9 +89,7 @@ def _print_held_out(held: "HeldOut | None") -> None:
 def fit(
     data: Data,
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
-    ] = None,
+    output: ModelOutput = None,
     method: Annotated[Method, typer.Option(help="The search algorithm.")] = Method.TERMWISE,
     max_size: Annotated[
         int | None, typer.Option(metavar="N", help="The most nodes in the formula.  [default: 100]")
@@ -95,7 +101,7 @@ def fit(
         str | None,
         typer.Option(metavar="COLUMN", help="Labels the rows that are repeated measurements."),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="One seed gives one formula.")] = 0,
+    seed: Seed = 0,
     jobs: Annotated[int, typer.Option(metavar="N", help="Threads; -1 is every core.")] = -1,
     holdout: Annotated[
         bool, typer.Option(help="Measure the error on held-out rows, with a second fit.")

@@ -29,8 +29,11 @@ def select(
     ] = None,
 ) -> None:
     """Make another formula on the front the model's own. The front is kept."""
+    from termwise.model.file import opened, write_document
+
     check_output(output)
     model = open_model(model_path, max_size)
-    model.save(output or model_path)
+    with opened(model_path) as document:  # A similarity model's file holds more than its Model.
+        write_document(output or model_path, document | model.to_document())
     print(model)
     note(f"Saved {output or model_path}")

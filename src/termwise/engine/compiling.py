@@ -29,11 +29,11 @@ _OPTIONS = {
 
 
 @cache
-def _cache_folder() -> str:
+def _cache_folder(parts: tuple[str, ...]) -> str:
     """A folder named for the sources, since Numba misses an edit to a callee in another file."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256()
-    for part in ("formula", "engine", "search"):
+    for part in parts:
         for path in sorted((package / part).rglob("*.py")):
             digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or user_cache_path("termwise")
@@ -43,7 +43,9 @@ def _cache_folder() -> str:
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+    searches = function.__module__.split(".")[1] in ("engine", "search")
+    parts = ("formula", "engine", "search") if searches else ("engine", "similarity/measures")
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(parts)
     with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
         compiled.enable_caching()
     numba.config.CACHE_DIR = theirs
@@ -75,7 +77,7 @@ class _Announcer(event.Listener):
         if not self.said and happening.data["dispatcher"].__module__.startswith("termwise."):
             self.said = True
             logging.getLogger("termwise").warning(
-                "Compiling the search for this machine. It takes up to 30 s, and only once."
+                "Compiling for this machine. It takes up to 30 s, and only once."
             )
 
     def on_end(self, happening: Any) -> None:

@@ -2,5 +2,6 @@
 
 from termwise.estimators.sgpdt import SGPDTRegressor
 from termwise.estimators.symbolic import SymbolicRegressor
+from termwise.estimators.syre import SyReRegressor
 
-__all__ = ["SGPDTRegressor", "SymbolicRegressor"]
+__all__ = ["SGPDTRegressor", "SyReRegressor", "SymbolicRegressor"]

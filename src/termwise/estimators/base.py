@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from termwise.errors import InputError
 from termwise.fitting.dataset import Dataset
-from termwise.fitting.resources import Resources
 from termwise.formula import Formula
 from termwise.model import Model
 from termwise.tables.table import MemoryTable, as_table
@@ -42,10 +41,10 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def _settings(self, kind: Any) -> Any:
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
 
-    def _resources(self) -> Resources:
+    def _seed(self) -> int:
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        return Resources(int(seed), self.n_jobs)
+        return int(seed)
 
     @property
     def formula_(self) -> Formula:

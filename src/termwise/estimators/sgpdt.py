@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from termwise.estimators.base import FormulaRegressor
+from termwise.fitting.resources import Resources
 from termwise.fitting.sgpdt import fit_sgpdt
 from termwise.formula import Formula
 from termwise.search.sgpdt.settings import Settings
@@ -91,7 +92,7 @@ class SGPDTRegressor(FormulaRegressor):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings, resources = self._settings(Settings), self._resources()
+        settings, resources = self._settings(Settings), Resources(self._seed(), self.n_jobs)
         data = self._dataset(X, y, sample_weight)
         self.model_, self._history = fit_sgpdt(data, settings, resources)
         self.history_ = pd.DataFrame(self._history.table())

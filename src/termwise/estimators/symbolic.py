@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from termwise.estimators.base import FormulaRegressor
 from termwise.fitting.default import fit_default
+from termwise.fitting.resources import Resources
 from termwise.search.default.settings import Settings
 
 
@@ -55,7 +56,7 @@ class SymbolicRegressor(FormulaRegressor):
         Rows with the same label in `groups` are repeated measurements: the formula's size is
         then chosen by its error on groups that a search did not see.
         """
-        settings, resources = self._settings(Settings), self._resources()
+        settings, resources = self._settings(Settings), Resources(self._seed(), self.n_jobs)
         data = self._dataset(X, y, sample_weight, groups)
         self.model_, budget = fit_default(data, settings, resources)
         self.n_iter_ = budget.steps

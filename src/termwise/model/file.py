@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +23,7 @@ def write_document(path: Path, content: dict[str, Any]) -> None:
     write_atomically(path, text + "\n")
 
 
-def read_document(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
@@ -38,6 +40,15 @@ def read_document(path: Path) -> dict[str, Any]:
             "a newer termwise may read it"
         )
     return document
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, Any]]:
+    """The file's document. Any fault found in it is reported with the file's name."""
+    try:
+        yield _read(path)
+    except InputError as error:
+        raise InputError(f"cannot load {path}: {error}") from None
 
 
 def field(record: Any, key: str, kind: type[T]) -> T:

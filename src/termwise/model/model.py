@@ -14,7 +14,7 @@ import numpy as np
 from termwise.errors import ExtrapolationWarning, InputError
 from termwise.formula import Formula
 from termwise.formula.printer import write_lines, write_name
-from termwise.model.file import field, read_document, write_document
+from termwise.model.file import field, opened, write_document
 from termwise.tables.table import Table, as_table, listed
 
 FAR = 0.5
@@ -45,7 +45,13 @@ class Model:
     front: tuple[Member, ...]
     """The best formula found at each size, smallest first."""
     method: str
-    link: str = "identity"
+    limits: tuple[float, float] | None = None
+    """If given, predictions are clipped to these."""
+
+    @property
+    def link(self) -> str:
+        """What stands between the formula and a prediction: "identity" or "clip"."""
+        return "clip" if self.limits else "identity"
 
     @property
     def formulas(self) -> tuple[Formula, ...]:
@@ -109,60 +115,69 @@ class Model:
             )
             warnings.warn(message, ExtrapolationWarning, stacklevel=2)
         result = self.formula.evaluate(values)
-        return np.where(np.isinf(result), np.nan, np.broadcast_to(result, table.rows))
+        result = np.where(np.isinf(result), np.nan, np.broadcast_to(result, table.rows))
+        return np.clip(result, *self.limits) if self.limits else result
 
     def explain(self, X: Any) -> dict[str, np.ndarray]:
-        """Each term's value on each row, under the term's text. They add up to the prediction."""
+        """Each term's value on each row, under the term's text. They add up to the formula."""
         table, values = self._inputs(X)
         parts: dict[str, np.ndarray] = {}
         for term in self.formula.terms:
             parts[str(term)] = parts.get(str(term), np.zeros(table.rows)) + term.evaluate(values)
         return parts
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON. If that fails, a file already at `path` stays whole."""
-        content = {
+    def to_document(self) -> dict[str, Any]:
+        document = {
             "method": self.method,
             "target": self.target,
             "link": self.link,
+            **(
+                {"limits": dict(zip(("low", "high"), self.limits, strict=True))}
+                if self.limits
+                else {}
+            ),
             "formulas": [str(formula) for formula in self.formulas],
             "columns": [column._asdict() for column in self.columns],
             "front": [{**m._asdict(), "formula": str(m.formula)} for m in self.front],
         }
-        # SGP-DT's size is unbounded, so make sure that the file will open again.
-        _from_document(content)
-        write_document(Path(path), content)
+        self.from_document(document)  # SGP-DT's size is unbounded, so check that it opens again.
+        return document
 
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Model:
+        def ends(record: Any) -> tuple[float, float]:
+            return field(record, "low", float), field(record, "high", float)
 
-def _from_document(document: dict[str, Any]) -> Model:
-    columns = tuple(
-        Column(field(c, "name", str), field(c, "low", float), field(c, "high", float))
-        for c in field(document, "columns", list)
-    )
-    names = {column.name for column in columns}
+        columns = [
+            Column(field(c, "name", str), *ends(c)) for c in field(document, "columns", list)
+        ]
+        names = {column.name for column in columns}
 
-    def formula(text: str) -> Formula:
-        parsed = Formula.parse(text)
-        if unknown := [name for name in parsed.variables if name not in names]:
-            raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
-        return parsed
+        def formula(text: str) -> Formula:
+            parsed = Formula.parse(text)
+            if unknown := [name for name in parsed.variables if name not in names]:
+                raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
+            return parsed
 
-    texts = field(document, "formulas", list)
-    if len(texts) != 1 or not isinstance(texts[0], str):
-        raise InputError("it is damaged: 'formulas' must hold one formula")
-    if (link := field(document, "link", str)) != "identity":
-        raise InputError(f"its link {link[:40]!r} is unknown")
-    front = tuple(
-        Member(formula(field(m, "formula", str)), field(m, "rmse", float))
-        for m in field(document, "front", list)
-    )
-    target, method = field(document, "target", str), field(document, "method", str)
-    return Model(formula(texts[0]), target, columns, front, method, link)
+        texts = field(document, "formulas", list)
+        if len(texts) != 1 or not isinstance(texts[0], str):
+            raise InputError("it is damaged: 'formulas' must hold one formula")
+        if (link := field(document, "link", str)) not in ("identity", "clip"):
+            raise InputError(f"its link {link[:40]!r} is unknown")
+        limits = ends(field(document, "limits", dict)) if link == "clip" else None
+        front = tuple(
+            Member(formula(field(m, "formula", str)), field(m, "rmse", float))
+            for m in field(document, "front", list)
+        )
+        target, method = field(document, "target", str), field(document, "method", str)
+        return cls(formula(texts[0]), target, tuple(columns), front, method, limits)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON. If that fails, a file already at `path` stays whole."""
+        write_document(Path(path), self.to_document())
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. No code from the file is run."""
-    try:
-        return _from_document(read_document(Path(path)))
-    except InputError as error:
-        raise InputError(f"cannot load {path}: {error}") from None
+    with opened(Path(path)) as document:
+        return Model.from_document(document)

@@ -1,6 +1,8 @@
 """Reads CSV and TSV files as people and spreadsheets save them."""
 
+import gzip
 import re
+import zlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,8 @@ from bs4.dammit import UnicodeDammit
 from termwise.errors import InputError
 from termwise.tables.layout import Layout, find_layout, is_remark
 from termwise.tables.table import Table
+
+MAX_UNPACKED = 512 * 2**20
 
 _MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|missing|\?|-+|\.)$"
 _SPACES = " '\u00a0\u202f\u2019"
@@ -138,14 +142,29 @@ def _read_body(text: str, layout: Layout) -> tuple[list[Any], np.ndarray]:
     return [pc.utf8_trim_whitespace(column) for column in body.columns], numbers + layout.header_row
 
 
+def read_text(path: Path) -> str:
+    """A file's text, in UTF-8, Windows-1252 or any encoding with a byte-order mark; or gzipped."""
+    if path.suffix == ".gz":
+        try:
+            with gzip.open(path) as file:
+                data = file.read(MAX_UNPACKED + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"it is a damaged gzip file ({error})") from None
+        if len(data) > MAX_UNPACKED:
+            raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED // 2**20} MiB")
+    else:
+        data = path.read_bytes()
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError("it is not a CSV, TSV or other text file")
+    return text
+
+
 def read_table(path: Path, decimal: str | None = None) -> Table:
     """Read a delimited text file. `decimal` settles numbers such as "1,250"."""
     if decimal not in (None, *_GROUPING):
         raise InputError(f"the decimal mark must be . or , and not {decimal!r}")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     try:
-        if text is None or "\0" in text:
-            raise InputError("it is not a CSV or TSV text file")
-        return DelimitedTable(text, decimal)
+        return DelimitedTable(read_text(path), decimal)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None

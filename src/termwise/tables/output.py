@@ -1,9 +1,13 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import os
+import re
 import shutil
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
+
+import numpy as np
 
 from termwise.errors import InputError
 
@@ -36,3 +40,18 @@ def write_atomically(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _cell(text: str) -> str:
+    """Quoted where need be, and with a leading apostrophe where a spreadsheet would run it."""
+    if re.match(r"\s*[-+=@]|[\t\r]", text) and not re.fullmatch(
+        r"[-+][0-9.,]+(e[-+]?[0-9]+)?", text
+    ):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def as_csv(columns: Mapping[str, np.ndarray]) -> str:
+    """Numbers are written exactly, and a missing one as nan."""
+    cells = [map(repr if c.dtype.kind == "f" else _cell, c.tolist()) for c in columns.values()]
+    return "\n".join(map(",".join, [map(_cell, columns), *zip(*cells, strict=True)])) + "\n"

@@ -49,6 +49,9 @@ class Table(ABC):
         counts = Counter(self.names)
         return {name: at for at, name in enumerate(self.names) if counts[name] == 1}
 
+    def has(self, name: str) -> bool:
+        return any(_loosely(own) == _loosely(name) for own in self.names)
+
     def position(self, name: str) -> int:
         """The column with this name or, failing that, the only one that differs just in case."""
         if name in self._positions:

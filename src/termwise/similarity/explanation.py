@@ -1,0 +1,84 @@
+"""Why a pair got its score."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.formula.tree import Constant, substitute
+from termwise.similarity.measures.catalogue import CATALOGUE, Batch
+from termwise.similarity.measures.units import Units
+
+
+class Match(NamedTuple):
+    """A term of one text and its counterpart in the other; the senses are "" if they have none."""
+
+    left: str
+    right: str
+    left_sense: str
+    right_sense: str
+    ancestor: str
+
+
+def find_matches(units: Units) -> list[Match]:
+    """For one pair: each left term with its best match, in the senses that lie closest."""
+    batch, matches = Batch(units), []
+    chosen, rights = batch.comparison("").chosen, units.cuts[units.pairs[0, 1]]
+    couples = units.links.reshape(-1, len(rights))
+    for left, row in zip(units.cuts[units.pairs[0, 0]], couples, strict=True):
+        best = int(np.argmax(batch.umbc[row])) if len(rights) > 1 else 0
+        first, second, ancestor = chosen[row[best]].tolist()
+        senses = (first, second) if left <= rights[best] else (second, first)
+        texts = [units.taxonomy.describe(k) if k >= 0 else "" for k in (*senses, ancestor)]
+        matches.append(Match(units.names[left], units.names[rights[best]], *texts))
+    return list(dict.fromkeys(matches))
+
+
+@dataclass(frozen=True)
+class Explanation:
+    left: str
+    right: str
+    score: float
+    limits: tuple[float, float]
+    formula: Formula
+    """The one that applied: the model's own, or its fallback."""
+    measures: dict[str, float]
+    matches: list[Match]
+    unknown: list[str]
+    """Words that the taxonomy lacks."""
+    remark: str
+    """Anything that stands between the model's main formula and the score."""
+
+    def _lines(self) -> Iterator[str]:
+        low, high = self.limits
+        yield f"{self.left!r} and {self.right!r}: {self.score:.3g} on a scale of {low:g} to {high:g}"
+        if self.unknown:
+            yield f"Not in the taxonomy: {', '.join(self.unknown)}"
+        for match in self.matches:
+            yield f"\n{match.left} ~ {match.right}"
+            if match.ancestor:
+                yield f"  closest senses   {match.left_sense}\n{'':19}{match.right_sense}"
+                yield f"  common ancestor  {match.ancestor}"
+        yield "\nMeasures"
+        for name, value in self.measures.items():
+            meaning = CATALOGUE[name].meaning if name in CATALOGUE else "your own"
+            yield f"  {name:<11} {value:6.3f}  {meaning}"
+        yield "\nArithmetic"
+        shown = {name: (Constant(float(f"{v:.3g}")),) for name, v in self.measures.items()}
+        for term in self.formula.terms:
+            filled = (
+                f" = {Formula(substitute(term.tree, shown))}"
+                if term.size > 1 and term.variables
+                else ""
+            )
+            yield f"  {float(term.evaluate(self.measures)):+8.3f}  {term}{filled}"
+        yield f"  {float(self.formula.evaluate(self.measures)):8.3f}  in all"
+        if self.remark:
+            yield self.remark
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    __repr__ = __str__

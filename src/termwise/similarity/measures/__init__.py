@@ -1,0 +1,1 @@
+"""The measures of similarity between two texts."""

@@ -1,0 +1,127 @@
+"""Fits formulas to measures' values and people's scores.
+
+Thirty pairs cannot choose among thirty measures. So the search is shown, besides the real pairs,
+made-up ones scored by a cautious linear model, which carry a fixed weight: they decide the
+formula when the real pairs are few, and hardly matter when those are many.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from termwise.errors import InputError
+from termwise.fitting.dataset import Dataset
+from termwise.fitting.default import fit_default
+from termwise.fitting.resources import Resources
+from termwise.fitting.syre import fit_syre
+from termwise.model import Model
+from termwise.search import syre
+from termwise.search.checks import check_choice
+from termwise.search.default.settings import Settings
+from termwise.search.problem import Problem
+from termwise.similarity.formulas import Formulas
+from termwise.similarity.measures.catalogue import CATALOGUE, CORE, SURFACE
+
+MIN_PAIRS = 5
+_PRIOR_PAIRS, _MADE_UP = 300, 600
+"""The weight of the made-up pairs, in real pairs, and the least number of them."""
+_EDITS = 12_000
+_FALLBACK_SIZE, _FALLBACK_PAIRS = 11, 30
+
+
+def cautious_line(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
+    """Ridge regression that leans towards the mean of the core measures, not towards nothing.
+
+    The penalty is the one with the greatest marginal likelihood.
+    """
+    names, weights = problem.names, problem.weights
+    centre = np.average(problem.columns, axis=1, weights=weights)[:, None]
+    # Built-in measures share a scale, so one that barely varies here must not be magnified.
+    floors = np.array([0.2 if name in CATALOGUE else 1e-12 for name in names])
+    context = np.array([name in CATALOGUE and CATALOGUE[name].is_context for name in names])
+    scales = (np.maximum(problem.columns.std(axis=1), floors) * np.where(context, 4, 1))[:, None]
+    core = np.array([name in CORE for name in names])
+
+    def design(columns: np.ndarray) -> np.ndarray:
+        standard = (columns - centre) / scales
+        return np.vstack([standard, 10 * core @ standard / max(core.sum(), 1)]).T
+
+    mean, roots = np.average(problem.y, weights=weights), np.sqrt(weights)
+    y = (problem.y - mean) * roots
+    left, sizes, right = np.linalg.svd(
+        design(problem.columns) * roots[:, None], full_matrices=False
+    )
+    parts, penalties = left.T @ y, np.geomspace(1e-3, 1e4, 36)
+    inflation = 1 + sizes**2 / penalties[:, None]
+    unexplained = np.maximum(y @ y - (1 - 1 / inflation) @ parts**2, 1e-300)
+    penalty = penalties[np.argmin(len(y) * np.log(unexplained) + np.log(inflation).sum(axis=1))]
+    slopes = right.T @ (sizes * parts / (sizes**2 + penalty))
+    return lambda columns: mean + design(columns) @ slopes
+
+
+def _with_prior(problem: Problem, seed: int) -> Problem:
+    columns, count = problem.columns, max(_MADE_UP, len(problem.y))
+    base, a, b = np.random.default_rng(seed).integers(len(problem.y), size=(3, count))
+    low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
+    made_up = np.clip(columns[:, base] + 0.4 * (columns[:, a] - columns[:, b]), low, high)
+    # Two rows at the built-in measures' natural ends make the search keep formulas defined there.
+    natural = np.array([[name in CATALOGUE] for name in problem.names])
+    ends = np.hstack([np.where(natural, 0, low), np.where(natural, np.maximum(high, 1), high)])
+    made_up = np.hstack([made_up, ends])
+    weights = np.r_[problem.weights, np.full(count + 2, _PRIOR_PAIRS / count)]
+    weights[-2:] *= 0.01
+    y = np.r_[problem.y, cautious_line(problem)(made_up)]
+    return Problem(problem.names, np.hstack([columns, made_up]), y, weights / weights.mean())
+
+
+def problem_of(
+    values: Mapping[str, np.ndarray], scores: np.ndarray, weights: np.ndarray
+) -> Problem:
+    return Problem(tuple(values), np.array(list(values.values())), scores, weights / weights.mean())
+
+
+@dataclass(frozen=True)
+class Trainer:
+    method: str
+    max_size: int
+    resources: Resources
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, "termwise", "syre", "syre-op")
+        Settings(max_size=self.max_size)
+        if self.method != "termwise" and self.max_size < 5:
+            raise InputError("SyRe needs a max_size of at least 5")
+
+    def _search(self, problem: Problem, max_size: int, edits: int) -> Model:
+        data = Dataset(problem, "score")
+        padded = Dataset(_with_prior(problem, self.resources.seed), "score")
+        model = fit_default(padded, Settings(max_size, edits), self.resources)[0]
+        return replace(model, front=tuple(data.member(member.formula) for member in model.front))
+
+    def _main(self, problem: Problem) -> Model:
+        if self.method == "termwise":
+            return self._search(problem, self.max_size, _EDITS + 4 * len(problem.y))
+        genes = min(syre.Settings.n_genes, (self.max_size - 5) // 2 * 2 + 1)
+        settings = syre.Settings(n_genes=genes, evolve_precedence=self.method == "syre-op")
+        return fit_syre(Dataset(problem, "score"), settings, self.resources)[0]
+
+    def __call__(self, problem: Problem, measures: list[str]) -> Formulas:
+        """The main formula may use `measures`; the problem also has the surface measures."""
+
+        def only(names: list[str], rows: np.ndarray) -> Problem:
+            values = {name: problem.by_name[name][rows] for name in names}
+            return problem_of(values, problem.y[rows], problem.weights[rows])
+
+        known = np.isfinite(problem.columns).all(axis=0)
+        if known.sum() < MIN_PAIRS:
+            raise InputError(
+                f"too few pairs: a fit needs {MIN_PAIRS} whose terms the taxonomy knows, "
+                f"and there are {known.sum()} of {len(known)}"
+            )
+        limits = float(problem.y.min()), float(problem.y.max())
+        main = replace(self._main(only(measures, known)), limits=limits)
+        always = [name for name in problem.names if name in SURFACE or name not in CATALOGUE]
+        rows = ~known if (~known).sum() >= _FALLBACK_PAIRS else np.ones_like(known)
+        size = min(_FALLBACK_SIZE, self.max_size)
+        return Formulas(main, self._search(only(always, rows), size, _EDITS // 6).formula)
