@@ -55,11 +55,19 @@ def operon(data: Split, seed: int, seconds: int = 30) -> Row:
 
 
 def lightgbm(data: Split, seed: int) -> Row:
-    """500 trees of 31 leaves."""
+    """500 trees of 31 leaves, with small leaves and row sampling, which suit these tables."""
     from lightgbm import LGBMRegressor
 
     model = LGBMRegressor(
-        n_estimators=500, learning_rate=0.05, n_jobs=1, random_state=seed, verbose=-1
+        n_estimators=500,
+        learning_rate=0.05,
+        min_child_samples=5,
+        min_data_in_bin=1,
+        subsample=0.8,
+        subsample_freq=1,
+        n_jobs=1,
+        random_state=seed,
+        verbose=-1,
     ).fit(data.X, data.y)
     trees = model.booster_.dump_model()["tree_info"]
     return {

@@ -1,30 +1,65 @@
 """Makes the pretrained similarity formula: python scripts/pretrain.py [DATA FOLDER]
 
-It learns from three public sets, none under a non-commercial licence, each put on a scale of
-0 to 1 and given the same total weight.
+It learns from three public sets, none under a non-commercial licence, and from pairs generated
+from WordNet. Each of the four is put on a scale of 0 to 1 and given the same total weight.
 """
 
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from termwise.similarity import SimilarityModel
+from termwise.similarity import SimilarityModel, measure
+from termwise.similarity.measures.catalogue import CORE
+from termwise.similarity.taxonomy import open_taxonomy
 
 SETS = {"simlex999": 10, "men3000": 50, "stsb-train": 5}
 """Each set's top score."""
+
+
+def anchors(count: int = 1000) -> pd.DataFrame:
+    """Pairs that pin the scale: WordNet's synonyms at the top, and terms drawn at random at 0.
+
+    Synonyms here are terms whose commonest sense is the same.
+    """
+    lexicon, random = open_taxonomy().lexicon, np.random.default_rng(0)
+    terms = pd.DataFrame({"term": lexicon.terms, "sense": lexicon.senses.argmax(axis=1)})
+    terms = terms[lexicon.senses.sum(axis=1) > 1].sample(frac=1, random_state=random)
+    synonyms = [
+        names[:2] for names in terms.groupby("sense", sort=False)["term"].agg(list) if names[1:]
+    ]
+    strangers = terms["term"].to_numpy()[: 2 * count].reshape(-1, 2).tolist()
+    pairs = pd.DataFrame(synonyms[:count] + strangers, columns=["left", "right"])
+    return pairs.assign(score=np.repeat([1.0, 0.0], count), weight=1 / len(pairs), set="anchors")
 
 
 def training_pairs(data: Path) -> pd.DataFrame:
     frames = []
     for name, top in SETS.items():
         frame = pd.read_csv(data / "similarity" / "pairs" / f"{name}.csv", keep_default_na=False)
-        frames.append(frame.assign(score=frame["score"] / top, weight=1 / len(frame)))
-    return pd.concat(frames)
+        frames.append(frame.assign(score=frame["score"] / top, weight=1 / len(frame), set=name))
+    return pd.concat([*frames, anchors()], ignore_index=True)
+
+
+def common_scale(pairs: pd.DataFrame) -> np.ndarray:
+    """Each set's scores, shifted and stretched to follow the core measures as the anchors do.
+
+    Raters of different sets use their scales differently. Left so, a formula spends its nodes on
+    guessing which set a pair came from.
+    """
+    core = measure(pairs, CORE).mean(axis=1)
+    lines = {
+        name: np.polyfit(core[part.index], part["score"], 1) for name, part in pairs.groupby("set")
+    }
+    slope, offset = np.array(pairs["set"].map(lines).tolist()).T
+    return np.polyval(lines["anchors"], (pairs["score"] - offset) / slope).clip(0, 1)
 
 
 if __name__ == "__main__":
     pairs = training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data"))
-    model = SimilarityModel().fit(pairs, pairs["score"], pairs["weight"])
+    # A few measures that suit words and sentences alike transfer better than all of them.
+    model = SimilarityModel(measures=[*CORE, "antonym"], max_size=21)
+    model.fit(pairs, common_scale(pairs), pairs["weight"])
     model.save(Path(__file__).parent.parent / "src/termwise/similarity/pretrained.json")
     print(model.model_, model.fallback_, sep="\n")

@@ -9,6 +9,7 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, substitute
 from termwise.similarity.measures.catalogue import CATALOGUE, Batch
+from termwise.similarity.measures.senses import CLASSIC, CLOSEST, LIKELIEST
 from termwise.similarity.measures.units import Units
 
 
@@ -22,12 +23,17 @@ class Match(NamedTuple):
     ancestor: str
 
 
-def find_matches(units: Units) -> list[Match]:
-    """For one pair: each left term with its best match, in the senses that lie closest."""
+def find_matches(units: Units, formula: Formula) -> list[Match]:
+    """For one pair: each left term with its best match, in the senses that the formula sees.
+
+    The classic measures take the closest senses, however rare; the others prefer common ones.
+    """
+    classic = any(name.partition("_")[0] in CLASSIC for name in formula.variables)
     batch, matches = Batch(units), []
-    chosen, rights = batch.comparison("").chosen, units.cuts[units.pairs[0, 1]]
+    chosen = batch.comparison("").chosen[CLOSEST if classic else LIKELIEST]
+    lefts, rights = np.split(units.slots, units.shapes[0, :1])
     couples = units.links.reshape(-1, len(rights))
-    for left, row in zip(units.cuts[units.pairs[0, 0]], couples, strict=True):
+    for left, row in zip(lefts, couples, strict=True):
         best = int(np.argmax(batch.umbc[row])) if len(rights) > 1 else 0
         first, second, ancestor = chosen[row[best]].tolist()
         senses = (first, second) if left <= rights[best] else (second, first)
@@ -53,13 +59,14 @@ class Explanation:
 
     def _lines(self) -> Iterator[str]:
         low, high = self.limits
-        yield f"{self.left!r} and {self.right!r}: {self.score:.3g} on a scale of {low:g} to {high:g}"
+        scale = f"on a scale of {low:g} to {high:g}"
+        yield f"{self.left!r} and {self.right!r}: {self.score:.3g} {scale}"
         if self.unknown:
             yield f"Not in the taxonomy: {', '.join(self.unknown)}"
         for match in self.matches:
             yield f"\n{match.left} ~ {match.right}"
             if match.ancestor:
-                yield f"  closest senses   {match.left_sense}\n{'':19}{match.right_sense}"
+                yield f"  senses           {match.left_sense}\n{'':19}{match.right_sense}"
                 yield f"  common ancestor  {match.ancestor}"
         yield "\nMeasures"
         for name, value in self.measures.items():

@@ -24,7 +24,7 @@ Measures = Iterable[str | Function] | Mapping[str, Function | None] | None
 Plan = dict[str, Function | None]
 """Each measure's function, by name; None for a built-in measure or a column."""
 
-_BATCH = 1_000_000
+_BATCH = 2_500_000
 """About the most couples of words, counting 20 more for each pair, that are held at once."""
 
 

@@ -161,7 +161,7 @@ class SimilarityModel:
         values = {name: float(array[0]) for name, array in arrays.items()}
         units = Units(pairs.words, pairs.numbers, open_taxonomy(self.taxonomy))
         formula, remark = self.formula_, ""
-        if not np.isfinite([*values.values(), formula.evaluate(values)]).all():
+        if not np.isfinite([*values.values(), float(formula.evaluate(values))]).all():
             formula, remark = (
                 self.fallback_,
                 "This is the fallback formula; the main one has no value. ",
@@ -171,7 +171,7 @@ class SimilarityModel:
         elif not np.isclose(formula.evaluate(values), score):
             remark += "The score is that sum, clipped to the scale."
         used = {name: values[name] for name in formula.variables}
-        limits, matches = self._formulas.limits, find_matches(units)
+        limits, matches = self._formulas.limits, find_matches(units, formula)
         return Explanation(
             left, right, float(score), limits, formula, used, matches, units.unknown, remark.strip()
         )

@@ -62,9 +62,8 @@ class Pairs:
 
     def ordered(self) -> np.ndarray:
         """`numbers`, each pair in alphabetical order, so that no result depends on the sides."""
-        keys = [(words, text) for words, text in zip(self.words, self.texts, strict=True)]
-        ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[self.numbers]
-        return np.where(ranks[:, :1] <= ranks[:, 1:], self.numbers, self.numbers[:, ::-1])
+        texts = np.array(self.texts, object)[self.numbers]
+        return np.where(texts[:, :1] <= texts[:, 1:], self.numbers, self.numbers[:, ::-1])
 
     def identities(self) -> np.ndarray:
         """`numbers`, with one number for all texts that have the same words."""

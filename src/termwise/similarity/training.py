@@ -2,7 +2,7 @@
 
 Thirty pairs cannot choose among thirty measures. So the search is shown, besides the real pairs,
 made-up ones scored by a cautious linear model, which carry a fixed weight: they decide the
-formula when the real pairs are few, and hardly matter when those are many.
+formula when the real pairs are few, and matter little when those are many.
 """
 
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ from termwise.similarity.formulas import Formulas
 from termwise.similarity.measures.catalogue import CATALOGUE, CORE, SURFACE
 
 MIN_PAIRS = 5
-_PRIOR_PAIRS, _MADE_UP = 300, 600
+_PRIOR_PAIRS, _MADE_UP = 1000, 1500
 """The weight of the made-up pairs, in real pairs, and the least number of them."""
 _EDITS = 12_000
 _FALLBACK_SIZE, _FALLBACK_PAIRS = 11, 30

@@ -67,6 +67,9 @@ class Batch:
     def antonym(self) -> np.ndarray:
         return self.units.mean(self.units.best_matches(self.antonymy)).mean(axis=1)
 
+    def unmatched(self) -> np.ndarray:
+        return np.sqrt(self.units.by_side(self.units.importance * (1 - self.matches)).sum(axis=1))
+
     def of_units(self, amounts: np.ndarray) -> np.ndarray:
         return self.units.mean(amounts[self.units.slots]).mean(axis=1)
 
@@ -119,8 +122,7 @@ DEFAULTS = {
                     "each word's best match in the other text, by LSA, route and spelling"),
     "coverage": Measure(lambda b: b.units.mean(b.matches**2).min(axis=1),
                         "close matches, in the text that has fewer of them"),
-    "unmatched": Measure(lambda b: np.sqrt(b.units.by_side(b.units.importance * (1 - b.matches)).sum(axis=1)),
-                         "the amount of content with no match in the other text"),
+    "unmatched": Measure(Batch.unmatched, "the content with no match in the other text"),
     "ngram": _surface(surface.ngram, "shared runs of two to four characters"),
     "overlap": _surface(surface.overlap, "shared words, rare ones counting for more"),
     "word_order": _surface(surface.word_order, "shared pairs of adjacent words"),

@@ -12,6 +12,7 @@ NAMES = (*CLASSIC, "usual", "is_a", "average", "synonym")
 _PATH, _LCH, _WUP, _LI, _RES, _LIN, _JCN, _FAITH, _WPATH, _USUAL, _IS_A, _AVERAGE, _SYNONYM = range(
     13
 )
+CLOSEST, LIKELIEST = 0, 1
 _NO_KIND = 9
 
 
@@ -50,7 +51,10 @@ def _meet(tree: _Hierarchy, a: int, b: int) -> tuple[int, int, float, int, int, 
                 lowest, wup = tree.least_depths[mine], value
             if richest < 0 or tree.information[mine] > tree.information[richest]:
                 richest = mine
-            deepest, above = max(deepest, depth), above or mine == a or mine == b
+            deepest, above = (
+                max(deepest, depth),
+                above or steps == max(tree.distances[i], tree.distances[j]),
+            )
         i += int(mine <= theirs)
         j += int(theirs <= mine)
     return shortest, nearest, 1.0 if a == b else wup, deepest, richest, above
@@ -61,6 +65,11 @@ def _raise(row: np.ndarray, measure: int, value: float) -> bool:
     higher = not value <= row[measure]
     row[measure] = value if higher else row[measure]
     return higher
+
+
+@inline
+def _note(choice: np.ndarray, a: int, b: int, ancestor: int) -> None:
+    choice[0], choice[1], choice[2] = a, b, ancestor
 
 
 @inline
@@ -92,7 +101,7 @@ def _compare(
                 if tree.kinds[a] <= kind:
                     kind = tree.kinds[a]
                     if _raise(row, _PATH, 1 / (1 + steps)):
-                        chosen[couple, 0], chosen[couple, 1], chosen[couple, 2] = a, b, nearest
+                        _note(chosen[CLOSEST, couple], a, b, nearest)
                         row[_LCH] = np.log(max(2 * tree.heights[kind] / (1 + steps), 1.0))
                     _raise(row, _WUP, wup)
                     _raise(row, _LI, np.exp(-0.2 * steps) * np.tanh(0.6 * depth))
@@ -103,7 +112,8 @@ def _compare(
                     _raise(row, _WPATH, wpath)
                 chance = senses.values[i] * senses.values[j]
                 usual = (chance / commonest) ** 0.125
-                _raise(row, _USUAL, usual * np.sqrt(lin * wpath))
+                if _raise(row, _USUAL, usual * np.sqrt(lin * wpath)):
+                    _note(chosen[LIKELIEST, couple], a, b, richest)
                 _raise(row, _IS_A, usual * above / (1 + 0.3 * steps))
                 mass, mean = mass + chance, mean + chance * lin
                 shared += np.sqrt(chance) * (a == b)
@@ -117,16 +127,16 @@ class Comparison(NamedTuple):
     tops: dict[str, float]
     """The greatest values of the measures that do not end at 1."""
     chosen: np.ndarray
-    """Each couple's closest senses and their common ancestor; -1 if there are none."""
+    """Each couple's CLOSEST and LIKELIEST senses, with their common ancestor; -1 if it has none."""
 
 
 def compare(units: Units, estimate: str) -> Comparison:
     store, information = units.taxonomy.store, units.taxonomy.information(estimate)
     tree = _Hierarchy(*(store[name] for name in _Hierarchy._fields[:-1]), information)  # type: ignore[call-arg]
     out = np.full((len(units.couples), len(NAMES)), np.nan)
-    chosen = np.full((len(out), 3), -1)
+    chosen = np.full((2, len(out), 3), -1)
     _compare(tree, Sparse.of(units.senses), units.couples, out, chosen)
     # Known terms with no part of speech in common are as far apart as can be.
-    out[units.known[units.couples].all(axis=1) & (chosen[:, 0] < 0)] = 0
+    out[units.known[units.couples].all(axis=1) & (chosen[CLOSEST, :, 0] < 0)] = 0
     tops = {"res": float(information.max()), "lch": float(np.log(2 * tree.heights[0]))}
     return Comparison(dict(zip(NAMES, out.T, strict=True)), tops, chosen)

@@ -58,17 +58,16 @@ class Units:
     def __init__(self, texts: Sequence[list[str]], pairs: np.ndarray, taxonomy: Taxonomy) -> None:
         """`pairs` has a row of two numbers in `texts` for each pair."""
         self.taxonomy, self.texts, self.pairs = taxonomy, texts, pairs
-        self._numbers: dict[str, int] = {}
-        self._entries: list[list[tuple[int, int]]] = []
-        self.cuts = [self._cut(words) for words in texts]
-        """Each text's units."""
-        self.names = list(self._numbers)
-        self.uses = taxonomy.lexicon.senses_of(self._entries)
+        cuts = [self._cut(words) if len(words) > 1 else words for words in texts]
+        numbers: dict[str, int] = {}
+        flat = np.array([numbers.setdefault(name, len(numbers)) for cut in cuts for name in cut])
+        self.names = list(numbers)
+        self.uses = taxonomy.lexicon.senses_of(self.names)
         """Units by concepts."""
         self.known = np.diff(self.uses.indptr) > 0
 
-        lengths = np.fromiter(map(len, self.cuts), np.int64)
-        flat, starts = np.array([u for cut in self.cuts for u in cut]), np.cumsum(lengths) - lengths
+        lengths = np.fromiter(map(len, cuts), np.int64)
+        starts = np.cumsum(lengths) - lengths
         self.shapes = lengths[pairs]
         self.slots = flat[_spans(starts[pairs].ravel(), self.shapes.ravel())]
         """The units of the first pair's left text, of its right text, of the second's left..."""
@@ -82,33 +81,20 @@ class Units:
         codes, self.links = np.unique(codes, return_inverse=True)
         self.couples = np.column_stack(np.divmod(codes, len(self.names)))
 
-    def _unit(self, name: str, must_be_known: bool) -> int | None:
-        if name not in self._numbers:
-            entries = self.taxonomy.lexicon.entries(name)
-            if must_be_known and not entries:
-                return None
-            self._numbers[name] = len(self._entries)
-            self._entries.append(entries)
-        return self._numbers[name]
-
-    def _cut(self, words: list[str]) -> list[int]:
+    def _cut(self, words: list[str]) -> list[str]:
         """The whole text if it is a term; else its longest terms and other words of content."""
-        whole = self._unit(" ".join(words), len(words) > 1)
-        if whole is not None:
+        knows = self.taxonomy.lexicon.knows
+        if knows(whole := " ".join(words)):
             return [whole]
         stops = STOP_WORDS if not STOP_WORDS.issuperset(words) else frozenset()
         units, at = [], 0
         while at < len(words):
             end = at + 1
             if words[at] not in stops:
-                for end in range(min(at + _LONGEST_TERM, len(words)), at, -1):
-                    name, several = " ".join(words[at:end]), end > at + 1
-                    if (
-                        words[end - 1] not in stops
-                        and (unit := self._unit(name, several)) is not None
-                    ):
-                        units.append(unit)
-                        break
+                for longer in range(at + 2, min(at + _LONGEST_TERM, len(words)) + 1):
+                    if words[longer - 1] not in stops and knows(" ".join(words[at:longer])):
+                        end = longer
+                units.append(" ".join(words[at:end]))
             at = end
         return units
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from termwise.similarity.taxonomy.source import Source
-from termwise.similarity.taxonomy.store import Store, pack_texts
+from termwise.similarity.taxonomy.store import Arrays, Store, pack_matrix, pack_texts
 from termwise.similarity.words import NOUN, normalise, regular_bases
 
 ANY_KIND = -1
@@ -43,6 +43,12 @@ class Lexicon:
         for form, base, kind in (line.split("\t") for line in store.texts("irregular") if line):
             self._irregular.setdefault(form, []).append((base, int(kind)))
         self._stems: dict[str, str] = {}
+        store.require("word forms", self._index_forms)
+        self._forms = store.matrix("forms")
+
+    def _index_forms(self) -> Arrays:
+        """Most words asked about are terms, so their senses in all forms are worked out once."""
+        return pack_matrix("forms", self._gather([self.entries(term) for term in self.terms]))
 
     @cached_property
     def senses(self) -> csr_array:
@@ -89,7 +95,18 @@ class Lexicon:
             self._stems[word] = max(uses, key=uses.__getitem__, default=word)
         return self._stems[word]
 
-    def senses_of(self, entries: Sequence[list[tuple[int, int]]]) -> csr_array:
+    def knows(self, name: str) -> bool:
+        return name in self._numbers or bool(self.entries(name))
+
+    def senses_of(self, names: Sequence[str]) -> csr_array:
+        """Names by concepts: the senses of every term that each name may be a form of."""
+        rows = np.array([self._numbers.get(name, -1) for name in names])
+        others = np.flatnonzero(rows < 0)
+        found = self._gather([self.entries(names[k]) for k in others]).astype(np.float32)
+        order = np.argsort(np.argsort(rows < 0, kind="stable"))
+        return vstack([self._forms[rows[rows >= 0]], found], format="csr")[order]
+
+    def _gather(self, entries: Sequence[list[tuple[int, int]]]) -> csr_array:
         """One row of `senses` for each list of entries."""
         flat = [number for row, found in enumerate(entries) for e in found for number in (row, *e)]
         rows, terms, kinds = np.array(flat, np.int64).reshape(-1, 3).T

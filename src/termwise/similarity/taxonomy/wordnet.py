@@ -30,9 +30,12 @@ def _usual_places() -> Iterator[Path]:
     if folder := os.environ.get("WNSEARCHDIR"):
         yield Path(folder)
     yield from (Path(folder, "wordnet") for folder in SYSTEM_FOLDERS)
-    homes = (Path.home(), os.environ.get("APPDATA"), *SYSTEM_FOLDERS)
+    homes = (str(Path.home()), os.environ.get("APPDATA"), *SYSTEM_FOLDERS)
     named = os.environ.get("NLTK_DATA", "").split(os.pathsep)
-    for data in (*filter(None, named), *(Path(home, "nltk_data") for home in homes if home)):
+    for data in (
+        *map(Path, filter(None, named)),
+        *(Path(home, "nltk_data") for home in homes if home),
+    ):
         yield from (Path(data, "corpora", name) for name in ("wordnet", "wordnet.zip"))
     yield user_cache_path("termwise") / "wordnet.zip"
 
