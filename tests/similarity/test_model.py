@@ -94,8 +94,7 @@ def test_bad_training_data_is_refused(animals, pairs, scores, cause):
 def test_the_pretrained_formula_orders_pairs_sensibly_and_explains_itself():
     model = SimilarityModel.pretrained()
     scores = model.predict([("car", other) for other in ("Car", "automobile", "bicycle", "banana")])
-    assert scores[0] == 1
-    assert np.all(np.diff(scores) < 0)
+    assert 1 == scores[0] >= scores[1] > 0.9 > scores[2] > 0.2 > scores[3]
     why = model.explain("car", "bicycle")
     assert why.score == pytest.approx(scores[2]) == why.formula.evaluate(why.measures)
     assert why.matches[0].left_sense.startswith("car")

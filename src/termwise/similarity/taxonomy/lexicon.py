@@ -102,7 +102,7 @@ class Lexicon:
         """Names by concepts: the senses of every term that each name may be a form of."""
         rows = np.array([self._numbers.get(name, -1) for name in names])
         others = np.flatnonzero(rows < 0)
-        found = self._gather([self.entries(names[k]) for k in others]).astype(np.float32)
+        found = self._gather([self.entries(names[k]) for k in others.tolist()]).astype(np.float32)
         order = np.argsort(np.argsort(rows < 0, kind="stable"))
         return vstack([self._forms[rows[rows >= 0]], found], format="csr")[order]
 
