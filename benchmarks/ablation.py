@@ -45,6 +45,29 @@ def fit(recipe: Recipe, split: data.Split, seed: int) -> harness.Row:
     }
 
 
+def stress(recipe: Recipe, kind: str, trial: int) -> harness.Row:
+    """Generated tables, for the parts whose purpose is not the error on ordinary ones."""
+    random = np.random.default_rng(trial)
+    X = random.uniform(1, 3, (600 if kind == "law" else 120, 4))
+    a, b = random.uniform(0.3, 1, (2, 4)) @ X.T
+    if kind == "law":
+        y = (np.tanh(a - b), a / b, a * np.log(b), np.exp(-a / 2))[trial % 4]
+    elif kind == "noise":
+        X, y = np.exp(2 * X), random.standard_t(3, len(X))
+    else:
+        y = np.sin(a) * b + np.sin(3 * X[:, 0] * X[:, 1]) + random.normal(0, 0.3, len(X))
+    table = as_table(X)
+    rows = Dataset.of(table, table.names, "y", y)
+    formula = fit_default(rows, Settings(max_iter=15_000), Resources(trial, 1), recipe)[0].formula
+    if kind == "law":
+        return {"value": rows.member(formula).rmse < 1e-6 * y.std()}
+    if kind == "noise":
+        return {"value": formula.size == 1}
+    X[np.arange(len(X)), random.integers(4, size=len(X))] += 4
+    far = formula.evaluate(dict(zip(table.names, X.T, strict=True)))
+    return {"value": float(np.abs(far - y.mean()).max() / np.ptp(y))}
+
+
 def main() -> None:
     arguments = harness.options(__doc__).parse_args()
     names = [name for name in data.ALL if name not in EXTREME]
@@ -75,7 +98,16 @@ def main() -> None:
         }
         for part, rows in results.items()
     }
-    harness.show("Ratios to the whole search, with 1 s a fit", pd.DataFrame(table).T)
+    for part, recipe in list(WITHOUT.items())[1:]:
+        path = harness.RESULTS / "ablation" / f"{part}, stressed.jsonl"
+        kinds, case = ("law", "noise", "far"), partial(stress, recipe)
+        rows = harness.run_cases(path, case, kinds, 16, jobs=2, fresh=arguments.fresh)
+        law, noise, far = (rows["value"][rows["set"] == kind] for kind in kinds)
+        table[part] |= {"laws": law.sum(), "constants": noise.sum(), "stray": far.median()}
+    harness.show(
+        "Ratios to the whole search, then the results of 16 stress tests each",
+        pd.DataFrame(table).T,
+    )
 
 
 if __name__ == "__main__":

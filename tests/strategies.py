@@ -7,6 +7,10 @@ from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Constant, Variable, named_constant
 
 NAMES = ("a", "b", "c")
+ODD_NAMES = [
+    "lambda", "class", "E", "N", "I", "a b", "a_b", "t_%", "x1", "x10", "温度", "select", "*/",
+    '"; --', "=1+1", "<b>", "</script>", "t1", "NAN", "sin", "Math", "$x$", "{a}", "a\\",
+]  # fmt: skip
 MODEST = st.sampled_from([-3.0, -1.0, -0.5, 0.0, 0.25, 1.0, 1.5, 2.0, 3.0])
 ANY_NUMBER = st.floats(allow_nan=False, allow_infinity=False)
 

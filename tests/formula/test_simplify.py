@@ -47,6 +47,28 @@ def test_it_never_grows_and_keeps_the_value(formula):
     np.testing.assert_allclose(after[steady], before[steady], rtol=1e-7, atol=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("text", "simple"),
+    [
+        ("max(a, b) + min(a, 0.5)", "b + 0.5"),
+        ("max(a + c, c) - abs(-b)", "a + c - b"),
+        ("pdiv(a*b, b) + (b > a)", "a + 1"),
+        ("min(c, 0) + pdiv(a, c)", "min(c, 0) + pdiv(a, c)"),
+    ],
+)
+def test_examples_within_ranges(text, simple):
+    assert str(Formula.parse(text).simplify({"a": (1, 2), "b": (3, 4), "c": (-1, 1)})) == simple
+
+
+@given(formulas(("add", "sub", "mul", "pdiv", "min", "max", "abs", "greater"), leaves=20))
+def test_within_ranges_it_keeps_the_value_there(formula):
+    ranges = {"a": (0.5, 2), "b": (-3, -1), "c": (-1, 1)}
+    inside = {name: np.interp(POINTS[name], (-3, 3), ranges[name]) for name in NAMES}
+    simple = formula.simplify(ranges)
+    assert simple.size <= formula.size
+    np.testing.assert_allclose(simple.evaluate(inside), formula.evaluate(inside), 1e-9, 1e-9)
+
+
 @given(formulas(numbers=ANY_NUMBER))
 def test_extreme_constants_stay_printable(formula):
     simple = formula.simplify()

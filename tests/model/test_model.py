@@ -9,11 +9,14 @@ from sklearn import metrics
 
 from termwise import Formula, InputError, Model, load
 from termwise.model import Column, Member
+from termwise.model.contributions import Importance
 from termwise.model.scores import score
 
 FORMULA = Formula.parse("log(`a b`) + 0.1/c")
-COLUMNS = (Column("a b", -5, 5), Column("unused", 0, 1), Column("c", 0, 9))
-MODEL = Model(FORMULA, "温度", COLUMNS, (Member(FORMULA, 0.5),), "sgp-dt")
+COLUMNS = (Column("a b", -5, 5, 1), Column("unused", 0, 1, 0), Column("c", 0, 9, 2))
+MODEL = Model(
+    FORMULA, "温度", COLUMNS, (Member(FORMULA, 0.5, Importance({}, {"c": 1.0})),), "sgp-dt"
+)
 
 
 def test_frames_match_by_name_and_arrays_by_position():

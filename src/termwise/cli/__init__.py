@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli import apply, fit, show, similarity
+from termwise.cli import apply, fit, ship, show, similarity
 from termwise.cli.common import note
 from termwise.errors import InputError
 
@@ -16,7 +16,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fit.fit, apply.predict, apply.score, show.show, show.select):
+for command in (
+    fit.fit,
+    apply.predict,
+    apply.score,
+    show.show,
+    show.select,
+    ship.export,
+    ship.report,
+):
     app.command()(command)
 app.add_typer(similarity.app, name="similarity")
 

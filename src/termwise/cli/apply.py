@@ -1,15 +1,12 @@
 """`termwise predict` and `termwise score`: a saved model, applied to a file."""
 
-from typing import Annotated
-
-import typer
-
 from termwise.cli.common import (
     CsvOutput,
     Data,
     Decimal,
     MaxSize,
     ModelPath,
+    Target,
     check_output,
     note,
     open_model,
@@ -44,10 +41,7 @@ def predict(
 def score(
     model_path: ModelPath,
     data: Data,
-    target: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The true values, if not named as in the fit."),
-    ] = None,
+    target: Target = None,
     max_size: MaxSize = None,
     decimal: Decimal = None,
 ) -> None:

@@ -19,6 +19,9 @@ Decimal = Annotated[
     str | None,
     typer.Option(metavar="MARK", help="The decimal mark, . or , where DATA leaves it in doubt."),
 ]
+Target = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The true values, if not named as in the fit.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", help="One seed gives one formula.")]
 ModelOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
@@ -52,13 +55,19 @@ def check_output(output: Path | None, *inputs: Path) -> None:
             raise InputError(f"{output} is also an input; give -o another file")
 
 
-def write_csv(columns: dict[str, Any], output: Path | None) -> None:
-    from termwise.tables.output import as_csv, write_atomically
+def write_text(text: str, output: Path | None) -> None:
+    from termwise.tables.output import write_atomically
 
     if output:
-        write_atomically(output, as_csv(columns))
+        write_atomically(output, text)
     else:
-        sys.stdout.write(as_csv(columns))
+        sys.stdout.write(text)
+
+
+def write_csv(columns: dict[str, Any], output: Path | None) -> None:
+    from termwise.tables.output import as_csv
+
+    write_text(as_csv(columns), output)
 
 
 @contextmanager

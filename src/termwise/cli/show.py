@@ -5,19 +5,63 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli.common import MaxSize, ModelPath, check_output, note, open_model
+from termwise.cli.common import Decimal, MaxSize, ModelPath, check_output, note, open_model
+from termwise.errors import InputError
 
 
-def show(model_path: ModelPath, max_size: MaxSize = None) -> None:
-    """Print the formula, and the best formula at each size."""
-    from textwrap import shorten
+def _table(title: str, amounts: dict[str, float], form: str) -> None:
+    if amounts:
+        print(f"\n{title}")
+    for name, amount in amounts.items():
+        print(f"  {amount:>{form}}  {_short(name)}")
 
-    model = open_model(model_path, max_size)
-    print(f"{model}\n\n  size  training RMSE  formula")
-    for formula, rmse in model.front:
-        mark = "*" if formula == model.formula else " "
-        text = shorten(str(formula), 75, placeholder=" ...")
-        print(f"{mark} {formula.size:>4}  {rmse:>13.5g}  {text}")
+
+def _short(text: str) -> str:
+    return text if len(text) <= 75 else text[:72] + "..."
+
+
+def show(
+    model_path: ModelPath,
+    data: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DATA]", help="Rows to explain, not the training rows."),
+    ] = None,
+    row: Annotated[
+        int | None, typer.Option(metavar="N", help="Explain DATA's Nth row of values, from 1.")
+    ] = None,
+    max_size: MaxSize = None,
+    decimal: Decimal = None,
+) -> None:
+    """Print the formula, what its terms and columns contribute, and the best one at each size."""
+    model, table = open_model(model_path, max_size), None
+    if data:
+        from termwise.tables.delimited import read_table
+
+        table = read_table(data, decimal)
+    if row is not None:
+        if table is None or not 1 <= row <= table.rows:
+            raise InputError(
+                f"--row needs DATA, and a number from 1 to {table.rows if table else 'its length'}"
+            )
+        one = model.inputs(table).take([row - 1])
+        print(f"{model}\n\nFor {table.places([row - 1])} of the file: {model.predict(one)[0]:.6g}")
+        for title, by in (
+            ("Terms", "term"),
+            ("Columns: the change from having each at its median", "column"),
+        ):
+            _table(title, {k: float(v[0]) for k, v in model.explain(one, by).items()}, "+12.5g")
+        return
+    print(model)
+    if table is not None or model.member:
+        importance = model.importance(table)
+        _table("Terms, by the standard deviation of their contribution", importance.terms, "12.4g")
+        _table("Columns, likewise", importance.columns, "12.4g")
+    print("\n  size  training RMSE  formula")
+    for member in model.front:
+        mark = "*" if member is model.member else " "
+        print(
+            f"{mark} {member.formula.size:>4}  {member.rmse:>13.5g}  {_short(str(member.formula))}"
+        )
 
 
 def select(

@@ -56,7 +56,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def front_(self) -> pd.DataFrame:
         """The best formula found at each size, with its RMSE on the training rows."""
         check_is_fitted(self)
-        rows = [(formula.size, rmse, formula) for formula, rmse in self.model_.front]
+        rows = [(formula.size, rmse, formula) for formula, rmse, _ in self.model_.front]
         return pd.DataFrame(rows, columns=["size", "rmse", "formula"])
 
     def select(self, max_size: int) -> Self:
@@ -65,11 +65,11 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         self.model_ = self.model_.select(max_size)
         return self
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """Each term's contribution to each row's prediction, one term to a column."""
+    def explain(self, X: Any, by: str = "term") -> pd.DataFrame:
+        """Each "term"'s or each "column"'s contribution to each row; see `Model.explain`."""
         check_is_fitted(self)
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.model_.explain(X), index)
+        return pd.DataFrame(self.model_.explain(X, by), index)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

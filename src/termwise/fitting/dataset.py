@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from termwise.errors import InputError
 from termwise.formula import Formula
 from termwise.model import Column, Member, Model
+from termwise.model.contributions import Importance
 from termwise.model.scores import root_mean_square
 from termwise.search.problem import Problem
 from termwise.tables.table import Table
@@ -72,13 +74,21 @@ class Dataset:
             groups = np.unique(groups[chosen], return_inverse=True)[1]
         return replace(self, problem=self.problem.rows(chosen), groups=groups)
 
+    @cached_property
+    def _medians(self) -> dict[str, float]:
+        """The lower of two middle values, so that each is a value that its column takes."""
+        columns = self.problem.columns[:, :: len(self.problem.y) // 10_000 + 1]
+        middles = np.quantile(columns, 0.5, axis=1, method="lower")
+        return dict(zip(self.problem.names, middles.tolist(), strict=True))
+
     def member(self, formula: Formula) -> Member:
         errors = formula.evaluate(self.problem.by_name) - self.problem.y
-        return Member(formula, root_mean_square(errors, self.problem.weights))
+        importance = Importance.of(formula, self.problem.by_name, self._medians)
+        return Member(formula, root_mean_square(errors, self.problem.weights), importance)
 
     def model(self, method: str, formula: Formula, front: Sequence[Member]) -> Model:
         columns = tuple(
-            Column(name, float(values.min()), float(values.max()))
+            Column(name, float(values.min()), float(values.max()), self._medians[name])
             for name, values in self.problem.by_name.items()
         )
         return Model(formula, self.target, columns, tuple(front), method)

@@ -12,14 +12,16 @@ from numpy.typing import ArrayLike
 
 from termwise.errors import InputError
 from termwise.formula.calculus import differentiate
+from termwise.formula.export import export
+from termwise.formula.export.printer import Job
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import Operator
 from termwise.formula.parser import parse
 from termwise.formula.printer import write
 from termwise.formula.simplifier import simplify
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold, terms
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, bounds, compute, fold, terms
 
-_BLOCK = 16_384
+BLOCK = 16_384
 """Rows evaluated at a time, so that intermediate results stay in the processor's cache."""
 
 
@@ -69,8 +71,8 @@ class Formula:
             if result.ndim != 1 or len(shapes) > 1:
                 result[...] = compute(self.tree, np, columns)
                 return result
-            for start in range(0, len(result), _BLOCK):
-                rows = slice(start, start + _BLOCK)
+            for start in range(0, len(result), BLOCK):
+                rows = slice(start, start + BLOCK)
                 result[rows] = compute(self.tree, np, {k: v[rows] for k, v in columns.items()})
         return result
 
@@ -80,13 +82,8 @@ class Formula:
         They may be wider than the truth, and are NaN if the formula may be undefined there.
         """
         self._require(ranges)
-
-        def leaf(node: Leaf) -> Any:
-            ends = ranges[node.name] if isinstance(node, Variable) else (node.value, node.value)
-            return np.float64(ends[0]), np.float64(ends[1])
-
         with np.errstate(all="ignore"):
-            low, high = fold(self.tree, leaf, lambda op, *operands: op.interval(np, *operands))
+            low, high = bounds(self.tree, ranges)
         return float(low), float(high)
 
     @property
@@ -94,9 +91,25 @@ class Formula:
         """The terms of the outermost sum, each with its sign."""
         return tuple(map(Formula, terms(self.tree)))
 
-    def simplify(self) -> Formula:
-        """A formula that is no larger and has the same value everywhere, up to rounding."""
-        return Formula(simplify(self.tree))
+    def simplify(self, ranges: Mapping[str, tuple[float, float]] | None = None) -> Formula:
+        """A formula that is no larger and has the same value everywhere, up to rounding.
+
+        Given each variable's `(low, high)` range, it need only have the same value within those.
+        """
+        if ranges is not None:
+            self._require(ranges)
+        return Formula(simplify(self.tree, ranges))
+
+    def export(self, language: str) -> str:
+        """Source text of one function, `predict`, that takes `variables` in order.
+
+        The languages are python, numpy, sympy, c, cpp, java and javascript. Those without
+        functions are sql (a query), spreadsheet, latex, mathml and graphviz.
+        """
+        return export(Job(self.tree, self.variables), language)
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.export('latex').strip()}$$"
 
     def diff(self, variable: str) -> Formula:
         """The derivative by `variable`. At a kink it lies between the two sides' slopes."""

@@ -6,21 +6,24 @@ Each subtree is brought to a sum of products. Nothing that might be undefined is
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.printer import write, write_number
-from termwise.formula.tree import Constant, Leaf, Tree, fold, join, total
+from termwise.formula.tree import Constant, Leaf, Tree, bounds, fold, join, total
 
 _PARTIAL = frozenset({"div", "pow", "sqrt", "log", "tan", "asin", "acos"})
 """The operators that are undefined somewhere."""
 _DEGREE = {"abs": 1.0, "square": 2.0, "sqrt": 0.5}
 _MIRROR = {"min": "max", "max": "min"}
 
+Ranges = Mapping[str, tuple[float, float]]
 _Factors = frozenset[tuple[Tree, int]]
 """Subtrees, each with the number of times that it occurs."""
 
@@ -102,7 +105,8 @@ def _tree(value: _Sum) -> Tree:
 
 
 class _Simplifier:
-    def __init__(self) -> None:
+    def __init__(self, ranges: Ranges | None) -> None:
+        self.ranges = ranges
         self.brackets: dict[_Product, _Sum] = {}
         """The sums that were made factors, so that they can be opened again."""
 
@@ -121,13 +125,23 @@ class _Simplifier:
         self.brackets[product] = inside
         return product, common
 
+    def cancelled(self, product: _Product) -> _Product:
+        """Without the factors above and below the line that the ranges keep from zero."""
+        if not (self.ranges and product.below):
+            return product
+        above, below = Counter(dict(product.above)), Counter(dict(product.below))
+        shared = Counter(
+            {t: n for t, n in (above & below).items() if np.prod(bounds(t, self.ranges)) > 0}
+        )
+        return _Product(frozenset((above - shared).items()), frozenset((below - shared).items()))
+
     def multiply(self, a: _Sum, b: _Sum, divide: bool) -> _Sum:
         (p, c), (q, d) = self.as_product(a), self.as_product(b)
         if divide:
             if d == 0 or q.below:  # Turning a fraction over would move its poles.
                 q, d = next(iter(_opaque(_tree(b)).terms.items()))
             q = _Product(q.below, q.above)
-        product = _Product(_merge(p.above, q.above), _merge(p.below, q.below))
+        product = self.cancelled(_Product(_merge(p.above, q.above), _merge(p.below, q.below)))
         coefficient = c / d if divide else c * d
         if c and d and not 1e-300 < abs(coefficient) < 1e300:
             return _opaque((*_tree(a), *_tree(b), "div" if divide else "mul"))
@@ -155,6 +169,41 @@ class _Simplifier:
             return _opaque((*inside, name)).add(_number(math.log(c)))
         return None
 
+    def span(self, value: _Sum) -> tuple[float, float]:
+        """Bounds within the ranges, or else everywhere; NaN if they are unknown."""
+        if value.number is not None:
+            return value.number, value.number
+        return bounds(_tree(value), self.ranges) if self.ranges else (math.nan, math.nan)
+
+    def without_branch(self, name: str, a: _Sum, b: _Sum) -> _Sum | None:
+        """`name(a, b)`, if its bounds show that it always takes the same branch."""
+        if name in _MIRROR or name == "greater":
+            gap = _Sum().add(a).add(b, -1.0)
+            (low, high), (least, most) = self.span(gap), self.span(a)
+            if self.ranges:  # Taking the difference first cancels shared terms, but can widen.
+                low, high = (
+                    np.fmax(low, least - self.span(b)[1]),
+                    np.fmin(high, most - self.span(b)[0]),
+                )
+            if name == "greater":
+                defined = self.ranges and (low > 0 or high <= 0)
+                return _number(float(low > 0)) if defined else None
+            if low >= 0 or high <= 0:
+                return a if (low >= 0) == (name == "max") else b
+        elif name == "abs":
+            low, high = self.span(a)
+            if low >= 0 or high <= 0:
+                return _Sum().add(a, 1.0 if low >= 0 else -1.0)
+        elif name == "pdiv":
+            low, high = self.span(b)
+            if a == b and all(product.always_defined for product in a.terms):
+                return _number(1.0)
+            if low > PROTECTION or high < -PROTECTION:
+                return self.multiply(a, b, divide=True)
+            if -PROTECTION <= low <= high <= PROTECTION and np.isfinite(self.span(a)).all():
+                return _number(1.0)
+        return None
+
     def apply(self, operator: Operator, *operands: _Sum) -> _Sum:
         name, a, b = operator.name, operands[0], operands[-1]
         numbers = [operand.number for operand in operands]
@@ -170,6 +219,8 @@ class _Simplifier:
             return self.multiply(a, b, divide=name == "div")
         elif (name in _MIRROR and a == b) or (name == "pow" and numbers[1] == 1):
             return a
+        elif branch := self.without_branch(name, a, b):
+            return branch
         elif name == "pow" and numbers[1] == 2:
             return self.apply(OPERATORS["square"], a)
         elif name in _MIRROR and numbers[0] is not None:
@@ -179,9 +230,9 @@ class _Simplifier:
         return _opaque(join(operator, *map(_tree, operands)))
 
 
-def simplify(tree: Tree) -> Tree:
+def simplify(tree: Tree, ranges: Ranges | None = None) -> Tree:
     """A tree of the same value, up to rounding, that is no larger."""
-    simplifier = _Simplifier()
+    simplifier = _Simplifier(ranges)
     with np.errstate(all="ignore"):
         simpler = _tree(fold(tree, simplifier.leaf, simplifier.apply))
     finite = all(math.isfinite(node.value) for node in simpler if isinstance(node, Constant))

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Operator
 
 T = TypeVar("T")
@@ -62,6 +64,16 @@ def compute(tree: Tree, m: Any, variables: Mapping[str, Any]) -> Any:
     )
 
 
+def bounds(tree: Tree, ranges: Mapping[str, tuple[float, float]]) -> tuple[Any, Any]:
+    """Bounds on the tree's value by interval arithmetic; NaN if it may be undefined."""
+
+    def leaf(node: Leaf) -> Any:
+        ends = ranges[node.name] if isinstance(node, Variable) else (node.value, node.value)
+        return np.float64(ends[0]), np.float64(ends[1])
+
+    return fold(tree, leaf, lambda operator, *operands: operator.interval(np, *operands))
+
+
 def starts(tree: Tree) -> list[int]:
     """Where each node's subtree begins."""
     found: list[int] = []
@@ -72,7 +84,7 @@ def starts(tree: Tree) -> list[int]:
     return found
 
 
-def _is_negative(term: Tree) -> bool:
+def is_negative(term: Tree) -> bool:
     """Whether the term is a negation, or a product that opens with a negative number."""
     if term[-1] == "neg":
         return True
@@ -86,7 +98,7 @@ def _negated(term: Tree) -> Tree:
         return term[:-1]
     if isinstance(term[0], Constant) and not term[0].name:
         flipped = (Constant(-term[0].value), *term[1:])
-        if _is_negative(flipped) or _is_negative(term):
+        if is_negative(flipped) or is_negative(term):
             return flipped
     return (*term, "neg")
 
@@ -106,5 +118,5 @@ def total(parts: Sequence[Tree]) -> Tree:
     lead = next((k for k, term in enumerate(parts) if term[-1] != "neg"), 0)
     nodes = list(parts[lead] if parts else (Constant(0.0),))
     for term in (*parts[:lead], *parts[lead + 1 :]):
-        nodes += (*_negated(term), "sub") if _is_negative(term) else (*term, "add")
+        nodes += (*_negated(term), "sub") if is_negative(term) else (*term, "add")
     return tuple(nodes)

@@ -13,27 +13,34 @@ import numpy as np
 
 from termwise.errors import ExtrapolationWarning, InputError
 from termwise.formula import Formula
+from termwise.formula.export import export
+from termwise.formula.export.printer import Job
+from termwise.formula.formula import BLOCK
 from termwise.formula.printer import write_lines, write_name
+from termwise.formula.tree import compute
+from termwise.model.contributions import Importance, by_column, by_term
 from termwise.model.file import field, opened, write_document
-from termwise.tables.table import Table, as_table, listed
+from termwise.tables.table import MemoryTable, Table, as_table, listed
 
 FAR = 0.5
 """How many ranges beyond a column's training range count as far outside it."""
 
 
 class Column(NamedTuple):
-    """An input column, and its range in the training data."""
+    """An input column, and its range and median in the training data."""
 
     name: str
     low: float
     high: float
+    median: float
 
 
 class Member(NamedTuple):
-    """A formula on the front, and its error on the training data."""
+    """A formula on the front, and its error and what matters in it on the training data."""
 
     formula: Formula
     rmse: float
+    importance: Importance
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,19 @@ class Model:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        return {column.name: (column.low, column.high) for column in self.columns}
+
+    @cached_property
+    def _medians(self) -> dict[str, float]:
+        return {column.name: column.median for column in self.columns}
+
+    @property
+    def member(self) -> Member | None:
+        """The formula's own entry on the front."""
+        return next((member for member in self.front if member.formula == self.formula), None)
+
     def __str__(self) -> str:
         """The target and its formula, one term to a line."""
         first, *rest = write_lines(self.formula.tree)
@@ -83,11 +103,16 @@ class Model:
         table = as_table(X, self.names)
         return table, {name: table.numbers(name, gaps=True) for name in self.formula.variables}
 
+    def inputs(self, X: Any) -> MemoryTable:
+        """The columns of `X` that the formula uses, as numbers."""
+        table, values = self._inputs(X)
+        return MemoryTable(list(values), list(values.values()), table.rows)
+
     @cached_property
     def _near(self) -> dict[str, tuple[float, float]]:
         return {
             name: (low - FAR * (high - low), high + FAR * (high - low))
-            for name, low, high in self.columns
+            for name, (low, high) in self.ranges.items()
             if name in self.formula.variables
         }
 
@@ -106,25 +131,68 @@ class Model:
         A frame or mapping needs only the columns in the formula, matched by name. An
         `ExtrapolationWarning` names the rows that lie far outside the training range.
         """
-        table, values = self._inputs(X)
+        table = as_table(X, self.names)
+        columns = {name: table.unchecked(name) for name in self._near}
+        result, ordinary = np.empty(table.rows), True
+        # One pass, block by block, so that each column is read from memory only once.
+        with np.errstate(all="ignore"):
+            for start in range(0, table.rows, BLOCK):
+                rows = slice(start, start + BLOCK)
+                values = {k: np.ascontiguousarray(v[rows]) for k, v in columns.items()}
+                ordinary = ordinary and all(
+                    low <= values[name].min() and values[name].max() <= high
+                    for name, (low, high) in self._near.items()
+                )
+                block = result[rows]
+                block[:] = compute(self.formula.tree, np, values)
+                block[np.isinf(block)] = np.nan
+        if not ordinary:
+            self._warn_if_far(*self._inputs(table))
+        return np.clip(result, *self.limits) if self.limits else result
+
+    def _warn_if_far(self, table: Table, values: dict[str, np.ndarray]) -> None:
         if far := self._far(values):
             rows = np.flatnonzero(np.logical_or.reduce(list(far.values())))
             message = (
                 f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
                 f"{listed(list(far))}, where the formula is untested: {table.places(rows)}"
             )
-            warnings.warn(message, ExtrapolationWarning, stacklevel=2)
-        result = self.formula.evaluate(values)
-        result = np.where(np.isinf(result), np.nan, np.broadcast_to(result, table.rows))
-        return np.clip(result, *self.limits) if self.limits else result
+            warnings.warn(message, ExtrapolationWarning, stacklevel=3)
 
-    def explain(self, X: Any) -> dict[str, np.ndarray]:
-        """Each term's value on each row, under the term's text. They add up to the formula."""
+    def explain(self, X: Any, by: str = "term") -> dict[str, np.ndarray]:
+        """Contributions to each row, by "term" or by "column".
+
+        Terms add up to the formula. A column's contribution is how much higher the formula is
+        than it would be with that column at its training median.
+        """
+        if by not in ("term", "column"):
+            raise InputError(f"by must be 'term' or 'column', not {by!r}")
         table, values = self._inputs(X)
-        parts: dict[str, np.ndarray] = {}
-        for term in self.formula.terms:
-            parts[str(term)] = parts.get(str(term), np.zeros(table.rows)) + term.evaluate(values)
-        return parts
+        if by == "term":
+            return by_term(self.formula, values, table.rows)
+        return by_column(self.formula, values, self._medians)
+
+    def importance(self, X: Any = None) -> Importance:
+        """How much each contribution varies over these rows, or else over the training rows."""
+        if X is not None:
+            return Importance.of(self.formula, self._inputs(X)[1], self._medians)
+        if self.member is None:
+            raise InputError("this formula is not on the front, so its importances need data")
+        return self.member.importance
+
+    def simplify(self) -> Model:
+        """The model without the branches that cannot matter within the training ranges."""
+        return replace(self, formula=self.formula.simplify(self.ranges))
+
+    def export(self, language: str) -> str:
+        """Source text that gives this model's predictions. See `Formula.export`."""
+        formula = self.formula
+        return export(
+            Job(formula.tree, formula.variables, self.ranges, self.target, self.limits), language
+        )
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.export('latex').strip()}$$"
 
     def to_document(self) -> dict[str, Any]:
         document = {
@@ -138,7 +206,10 @@ class Model:
             ),
             "formulas": [str(formula) for formula in self.formulas],
             "columns": [column._asdict() for column in self.columns],
-            "front": [{**m._asdict(), "formula": str(m.formula)} for m in self.front],
+            "front": [
+                {"formula": str(m.formula), "rmse": m.rmse, **m.importance._asdict()}
+                for m in self.front
+            ],
         }
         self.from_document(document)  # SGP-DT's size is unbounded, so check that it opens again.
         return document
@@ -149,9 +220,13 @@ class Model:
             return field(record, "low", float), field(record, "high", float)
 
         columns = [
-            Column(field(c, "name", str), *ends(c)) for c in field(document, "columns", list)
+            Column(field(c, "name", str), *ends(c), field(c, "median", float))
+            for c in field(document, "columns", list)
         ]
         names = {column.name for column in columns}
+
+        def amounts(record: Any, key: str) -> dict[str, float]:
+            return {name: field(record[key], name, float) for name in field(record, key, dict)}
 
         def formula(text: str) -> Formula:
             parsed = Formula.parse(text)
@@ -166,7 +241,11 @@ class Model:
             raise InputError(f"its link {link[:40]!r} is unknown")
         limits = ends(field(document, "limits", dict)) if link == "clip" else None
         front = tuple(
-            Member(formula(field(m, "formula", str)), field(m, "rmse", float))
+            Member(
+                formula(field(m, "formula", str)),
+                field(m, "rmse", float),
+                Importance(amounts(m, "terms"), amounts(m, "columns")),
+            )
             for m in field(document, "front", list)
         )
         target, method = field(document, "target", str), field(document, "method", str)

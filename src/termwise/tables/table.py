@@ -68,9 +68,13 @@ class Table(ABC):
     def _refuse(self, name: str, row: int, problem: str) -> InputError:
         return InputError(f"column {name!r}, {self.places([row])}: {problem}")
 
+    def unchecked(self, name: str) -> np.ndarray:
+        """The column as float64s, which may be NaN or infinite. It is not copied needlessly."""
+        return self._numbers(self.position(name))
+
     def numbers(self, name: str, *, gaps: bool = False) -> np.ndarray:
         """The column as finite float64s, with NaN for missing values if `gaps` are allowed."""
-        values = self._numbers(self.position(name))
+        values = np.ascontiguousarray(self.unchecked(name))
         bad = np.isinf(values) if gaps else ~np.isfinite(values)
         if bad.any():
             row = int(bad.argmax())
@@ -87,12 +91,15 @@ class MemoryTable(Table):
     def cells(self, name: str) -> np.ndarray:
         return np.asarray(self._columns[self.position(name)])
 
+    def take(self, rows: Sequence[int] | np.ndarray) -> "MemoryTable":
+        return MemoryTable(self.names, [np.asarray(c)[rows] for c in self._columns], len(rows))
+
     def _numbers(self, position: int) -> np.ndarray:
         name, cells = self.names[position], np.asarray(self._columns[position])
         if cells.shape != (self.rows,):
             raise InputError(f"{name!r} has the shape {cells.shape}, not ({self.rows},)")
         if cells.dtype.kind in "biuf":
-            return np.ascontiguousarray(cells, dtype=np.float64)
+            return np.asarray(cells, dtype=np.float64)
         if cells.dtype.kind in "cmM":
             raise InputError(f"column {name!r} holds {cells.dtype} values, not real numbers")
         values = np.empty(self.rows)

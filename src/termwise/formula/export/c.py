@@ -1,0 +1,73 @@
+"""C and C++."""
+
+import math
+import re
+
+from termwise.formula.export.printer import (
+    ARITHMETIC,
+    ELEMENTARY,
+    Dialect,
+    Form,
+    Job,
+    braced,
+    calls,
+    helped,
+    identifiers,
+)
+from termwise.formula.intervals import PROTECTION
+
+_WORDS = frozenset(
+    """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit continue decltype default delete do double dynamic_cast else enum errno explicit
+    export extern false float for friend goto i386 if inline int linux long math_errhandling mutable
+    namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
+    reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
+    std struct switch template this thread_local throw true try typedef typeid typename typeof union
+    unix unsigned using virtual void volatile wchar_t while xor xor_eq fabs pow power square minimum
+    maximum pdiv greater isfinite predict""".split()  # noqa: SIM905
+) | set(ELEMENTARY)
+
+
+class _Reserved:
+    def __contains__(self, name: object) -> bool:
+        """Names in capitals may be the standard library's macros."""
+        macro = re.fullmatch(r"[A-Z]{3,}[0-9]*|(M|FP|HUGE|MATH)_\w*[A-Za-z0-9]", str(name))
+        return name in _WORDS or bool(macro and not re.search(r"_[0-9]{2,}$", str(name)))
+
+
+def _two(name: str, value: str) -> str:
+    return f"static double {name}(double a, double b) {{ return {value}; }}"
+
+
+def _export(job: Job, header: str, space: str) -> str:
+    # The library's fmin, fmax and pow can lose a NaN, so they have stand-ins.
+    forms = {
+        **ARITHMETIC,
+        **calls(space + "{name}", *ELEMENTARY),
+        **helped(
+            square="static double square(double a) { return a * a; }",
+            min=_two("minimum", "a < b || a != a ? a : b"),
+            max=_two("maximum", "a > b || a != a ? a : b"),
+            pow=_two("power", f"a == a && b == b ? {space}pow(a, b) : NAN"),
+            pdiv=_two("pdiv", f"{space}fabs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
+            greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : NAN"),
+        ),
+        "abs": Form(space + "fabs({a})"),
+        "pow_by_number": Form(space + "pow({a}, {b})"),
+        "finite": Form(f"({space}isfinite({{a}}) ? {{a}} : NAN)"),
+    }
+    names = identifiers(job.variables, _Reserved())
+    arguments = ", ".join(f"double {name}" for name in names.values()) or "void"
+    dialect = Dialect(forms, repr(math.pi))
+    return f"#include <{header}>\n\n" + braced(
+        job, dialect, names, f"double predict({arguments})", "const double"
+    )
+
+
+def c(job: Job) -> str:
+    return _export(job, "math.h", "")
+
+
+def cpp(job: Job) -> str:
+    return _export(job, "cmath", "std::")

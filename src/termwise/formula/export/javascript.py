@@ -1,0 +1,47 @@
+"""JavaScript."""
+
+from termwise.formula.export.printer import (
+    ARITHMETIC,
+    ELEMENTARY,
+    Dialect,
+    Form,
+    Job,
+    braced,
+    calls,
+    helped,
+    identifiers,
+)
+from termwise.formula.intervals import PROTECTION
+
+_RESERVED = frozenset(
+    """arguments await break case catch class const continue debugger default delete do else enum
+    eval export extends false finally for function if implements import in instanceof interface let
+    new null package private protected public return static super switch this throw true try typeof
+    var void while with yield Infinity Math NaN Number square power pdiv greater""".split()  # noqa: SIM905
+)
+
+
+def _two(name: str, value: str) -> str:
+    return f"function {name}(a, b) {{ return {value}; }}"
+
+
+_FORMS = {
+    **ARITHMETIC,
+    **calls("Math.{name}", *ELEMENTARY, "abs", "min", "max"),
+    **helped(
+        square="function square(a) { return a * a; }",
+        pow=_two(
+            "power", "a !== a ? a : Math.abs(a) === 1 && Math.abs(b) === Infinity ? 1 : a ** b"
+        ),
+        pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a === a ? 1 : a / b"),
+        greater=_two("greater", "a > b ? 1 : a <= b ? 0 : NaN"),
+    ),
+    "pow_by_number": Form("Math.pow({a}, {b})"),
+    "finite": Form("(Number.isFinite({a}) ? {a} : NaN)"),
+}
+
+
+def javascript(job: Job) -> str:
+    names = identifiers(job.variables, _RESERVED)
+    head = f"function predict({', '.join(names.values())})"
+    return braced(job, Dialect(_FORMS, "Math.PI"), names, head, "const")

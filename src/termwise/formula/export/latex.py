@@ -1,0 +1,49 @@
+"""LaTeX, for use inside a maths environment."""
+
+from termwise.formula.export.printer import ARITHMETIC, ELEMENTARY, Dialect, Form, Job, infix, write
+from termwise.formula.operators import Binding
+from termwise.formula.printer import write_number
+
+_ESCAPES = {
+    **{ord(mark): f"\\{mark}" for mark in "#$%&_{}"},
+    **dict.fromkeys(range(32), " "),
+    ord("\\"): r"\textbackslash{}",
+    ord("^"): r"\textasciicircum{}",
+    ord("~"): r"\textasciitilde{}",
+    ord("<"): r"\textless{}",
+    ord(">"): r"\textgreater{}",
+}
+_FORMS = {
+    **ARITHMETIC,
+    **{
+        n: Form(rf"\{n.replace('a', 'arc', n[0] == 'a')}\left({{a}}\right)", Binding.POWER)
+        for n in ELEMENTARY
+    },
+    **{
+        n: Form(rf"\operatorname{{{{{n}}}}}\left({{a}}, {{b}}\right)", Binding.POWER)
+        for n in ("min", "max", "pdiv")
+    },
+    "mul": infix(r" \cdot ", Binding.PRODUCT),
+    "div": Form(r"\frac{{{a}}}{{{b}}}", Binding.POWER),
+    "pow": Form("{a}^{{{b}}}", Binding.POWER, (Binding.ATOM, 0)),
+    "square": Form("{a}^{{2}}", Binding.POWER, (Binding.ATOM, 0)),
+    "sqrt": Form(r"\sqrt{{{a}}}", Binding.POWER),
+    "abs": Form(r"\left|{a}\right|"),
+    "greater": Form(r"\left[{a} > {b}\right]"),
+}
+
+
+def _name(name: str) -> str:
+    letter = len(name) == 1 and name.isascii() and name.isalpha()
+    return name if letter else rf"\text{{{name.translate(_ESCAPES)}}}"
+
+
+def _number(value: float) -> str:
+    digits, _, exponent = write_number(value).partition("e")
+    return rf"{digits} \times 10^{{{exponent}}}" if exponent else digits
+
+
+def latex(job: Job) -> str:
+    dialect = Dialect(_FORMS, r"\pi", _number, r"\left({}\right)", has_statements=False)
+    text = write(job, dialect, {name: _name(name) for name in job.variables}).result
+    return (f"{_name(job.target)} = {text}" if job.target else text) + "\n"

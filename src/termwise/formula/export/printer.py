@@ -1,0 +1,228 @@
+"""Writes a tree in any language that a `Dialect` describes."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+from termwise.errors import InputError
+from termwise.formula.operators import OPERATORS, Binding
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, fold
+
+_DEEPEST = 24
+"""Deeper parts get a name of their own, since compilers and databases limit nesting."""
+_ONE_LINE = 25
+"""A sum of more nodes has a line for each term."""
+_UNBOUNDED = {"div", "pow", "exp", "log"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to export: a formula and, from a model, its training ranges and its link."""
+
+    tree: Tree
+    variables: Sequence[str]
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    target: str = ""
+    """If given, the result is a model's prediction, and so NaN rather than infinite."""
+    limits: tuple[float, float] | None = None
+
+    @property
+    def linked(self) -> Tree:
+        if not self.limits:
+            return self.tree
+        return (*self.tree, Constant(self.limits[0]), "max", Constant(self.limits[1]), "min")
+
+    def remarks(self, names: Mapping[str, str]) -> list[str]:
+        """Lines for a comment. Users' text in them can neither end it nor run on past it."""
+        lines = [
+            f"Predicts {self.target}. Written by termwise."
+            if self.target
+            else "Written by termwise."
+        ]
+        for variable in self.variables:
+            facts = [f'the column "{variable}"'] * (names[variable] != variable)
+            if variable in self.ranges:
+                facts.append("fitted from {:.6g} to {:.6g}".format(*self.ranges[variable]))
+            lines += [f"{names[variable]}: {', '.join(facts)}."] * bool(facts)
+        unsafe = re.compile(r"[^ -~]|\\|(?<=[*<?])/|(?<=<)!|(?<=coding)[:=]")
+        return [unsafe.sub(lambda match: f"<U+{ord(match[0]):04X}>", line) for line in lines]
+
+
+class Form(NamedTuple):
+    """How an operator is written. In `text`, `{a}` and `{b}` are its operands."""
+
+    text: str
+    binding: int = Binding.ATOM
+    needs: tuple[int, int] = (0, 0)
+    """How tightly each operand must hold together to go without brackets."""
+    helper: str = ""
+    """A definition that must come first."""
+
+
+def infix(symbol: str, binding: Binding) -> Form:
+    return Form(f"{{a}}{symbol}{{b}}", binding, (binding, binding + 1))
+
+
+def calls(template: str, *names: str) -> dict[str, Form]:
+    """Forms for functions, from a template in `{name}` or `{NAME}`."""
+    return {
+        name: Form(
+            template.format(name=name, NAME=name.upper())
+            + ("({a}, {b})" if name in OPERATORS and OPERATORS[name].arity == 2 else "({a})")
+        )
+        for name in names
+    }
+
+
+def helped(**helpers: str) -> dict[str, Form]:
+    """Forms that call helpers. A helper's name is the word before its first bracket."""
+    forms = {}
+    for name, helper in helpers.items():
+        (form,) = calls(re.findall(r"(\w+)\(", helper)[0], name).values()
+        forms[name] = form._replace(helper=helper)
+    return forms
+
+
+ARITHMETIC = {
+    "add": infix(" + ", Binding.SUM),
+    "sub": infix(" - ", Binding.SUM),
+    "mul": infix(" * ", Binding.PRODUCT),
+    "div": infix(" / ", Binding.PRODUCT),
+    "neg": Form("-{a}", Binding.SIGN, (Binding.POWER, 0)),
+}
+ELEMENTARY = ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "atan")
+
+
+class Dialect(NamedTuple):
+    forms: Mapping[str, Form]
+    """By operator. `div_by_number` and `pow_by_number`, if given, serve a right operand that is
+    a number other than zero; `finite`, if given, turns infinity into NaN."""
+    pi: str
+    number: Callable[[float], str] = repr
+    brackets: str = "({})"
+    has_statements: bool = True
+    longest: float = math.inf
+
+
+class _Piece(NamedTuple):
+    text: str
+    binding: int = Binding.ATOM
+    depth: int = 0
+    level: int = 0
+
+
+class Step(NamedTuple):
+    name: str
+    text: str
+    level: int
+    """It needs only steps of lower levels."""
+
+
+class Printed(NamedTuple):
+    helpers: list[str]
+    steps: list[Step]
+    result: str
+
+
+def identifiers(variables: Sequence[str], reserved: Container[str]) -> dict[str, str]:
+    """A distinct ASCII identifier for each variable, and its own name wherever that is one."""
+    names: dict[str, str] = {}
+    for variable in sorted(variables, key=lambda v: not (v.isascii() and v.isidentifier())):
+        name = re.sub(r"[^A-Za-z0-9]+", "_", variable).strip("_")[:60]
+        name = name if name[:1].isalpha() else "x" + name
+        taken = set(names.values())
+        choices = (f"{name}_{k}" if k > 1 else name + "_" * k for k in count())
+        names[variable] = next(c for c in choices if c not in reserved and c not in taken)
+    return {variable: names[variable] for variable in variables}
+
+
+class _Printer:
+    def __init__(self, job: Job, dialect: Dialect, names: Mapping[str, str]) -> None:
+        self.dialect, self.names = dialect, names
+        self.helpers: dict[str, None] = {}
+        self.steps: list[Step] = []
+        taken = {name.lower() for name in (*job.variables, *names.values())}
+        self.fresh: Iterator[str] = (name for k in count(1) if (name := f"t{k}") not in taken)
+
+    def leaf(self, leaf: Leaf) -> _Piece:
+        if isinstance(leaf, Variable):
+            return _Piece(self.names[leaf.name])
+        text = self.dialect.pi if leaf.name else self.dialect.number(leaf.value)
+        compound = (
+            math.copysign(1, leaf.value) < 0 or "times" in text or "\N{MULTIPLICATION SIGN}" in text
+        )
+        return _Piece(text, Binding.PRODUCT if compound else Binding.ATOM)
+
+    def named(self, piece: _Piece) -> _Piece:
+        if not (piece.depth and self.dialect.has_statements):
+            return piece
+        self.steps.append(Step(next(self.fresh), piece.text, piece.level))
+        return _Piece(self.steps[-1].name, level=piece.level + 1)
+
+    def apply(self, name: str, operands: Sequence[_Piece], new_line: bool = False) -> _Piece:
+        form, texts, used = self.dialect.forms[name], {}, []
+        for key, piece, need in zip("ab", operands, form.needs, strict=False):
+            if piece.depth >= _DEEPEST or form.text.count(f"{{{key}}}") > 1:
+                piece = self.named(piece)
+            texts[key] = (
+                piece.text if piece.binding >= need else self.dialect.brackets.format(piece.text)
+            )
+            used.append(piece)
+        template = form.text.replace(" ", "\n", 1) if new_line else form.text
+        text = template.format_map(texts)
+        if len(text) > self.dialect.longest:
+            raise InputError(
+                f"the formula would pass this target's limit of {self.dialect.longest:,} "
+                "characters; select a smaller one"
+            )
+        self.helpers[form.helper] = None
+        return _Piece(
+            text, form.binding, 1 + max(p.depth for p in used), max(p.level for p in used)
+        )
+
+
+def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
+    """The formula as named steps and a result. A part that is repeated is computed once."""
+    parts: dict[tuple, int] = {}
+    root = fold(
+        job.tree,
+        lambda leaf: parts.setdefault((leaf, repr(leaf)), len(parts)),
+        lambda operator, *operands: parts.setdefault((operator.name, *operands), len(parts)),
+    )
+    nodes, printer = list(parts), _Printer(job, dialect, names)
+    uses = Counter(k for head, *operands in nodes if isinstance(head, str) for k in operands)
+    spine, at = set(), root
+    while dialect.has_statements and len(job.tree) > _ONE_LINE and nodes[at][0] in ("add", "sub"):
+        spine.add(at)
+        at = nodes[at][1]
+
+    pieces: list[_Piece] = []
+    for at, (head, *operands) in enumerate(nodes):
+        if not isinstance(head, str):
+            pieces.append(printer.leaf(head))
+            continue
+        right = nodes[operands[-1]][0]
+        if isinstance(right, Constant) and right.value and f"{head}_by_number" in dialect.forms:
+            head += "_by_number"
+        piece = printer.apply(head, [pieces[k] for k in operands], at in spine)
+        pieces.append(printer.named(piece) if uses[at] > 1 else piece)
+
+    result = pieces[root]
+    if job.target and "finite" in dialect.forms and not _UNBOUNDED.isdisjoint(job.tree):
+        result = printer.apply("finite", [printer.named(result)])
+    for name, limit in zip(("max", "min"), job.limits or (), strict=False):
+        result = printer.apply(name, [result, printer.leaf(Constant(limit))])
+    return Printed(list(filter(None, printer.helpers)), printer.steps, result.text)
+
+
+def braced(job: Job, dialect: Dialect, names: Mapping[str, str], head: str, local: str) -> str:
+    """Helpers, comment and function in a language with braces. `local` declares a variable."""
+    helpers, steps, result = write(job, dialect, names)
+    body = [*(f"{local} {step.name} = {step.text};" for step in steps), f"return {result};"]
+    lines = [f"// {line}" for line in job.remarks(names)] + [head + " {"]
+    lines += ["    " + line.replace("\n", "\n        ") for line in body] + ["}"]
+    return "\n\n".join([*helpers, "\n".join(lines)]) + "\n"

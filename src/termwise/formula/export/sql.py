@@ -1,0 +1,64 @@
+"""SQL for SQLite and DuckDB: a query on a table called `data`. NULL stands for NaN."""
+
+from itertools import groupby
+
+from termwise.errors import InputError
+from termwise.formula.export.printer import ARITHMETIC, Dialect, Form, Job, calls, write
+from termwise.formula.intervals import PROTECTION
+from termwise.formula.operators import Binding
+
+
+def _case(text: str) -> Form:
+    return Form(f"CASE WHEN {text} END", needs=(Binding.SUM, Binding.SIGN))
+
+
+# Where the databases disagree or raise an error, the cases are spelled out.
+_FORMS = {
+    **ARITHMETIC,
+    **calls("{NAME}", "abs", "exp", "tanh", "atan"),
+    **{
+        name: _case(f"ABS({{a}}) < 1e308 THEN {name.upper()}({{a}})")
+        for name in ("sin", "cos", "tan")
+    },
+    **{name: _case(f"ABS({{a}}) <= 1 THEN {name.upper()}({{a}})") for name in ("asin", "acos")},
+    "div": ARITHMETIC["div"]._replace(text="{a} / NULLIF({b}, 0)", needs=(Binding.PRODUCT, 0)),
+    "div_by_number": ARITHMETIC["div"],
+    "square": Form("POWER({a}, 2)"),
+    "sqrt": _case("{a} >= 0 THEN SQRT({a})"),
+    "log": _case("{a} > 0 THEN LN({a})"),
+    "min": _case("{a} < {b} THEN {a} WHEN {a} >= {b} THEN {b}"),
+    "max": _case("{a} > {b} THEN {a} WHEN {a} <= {b} THEN {b}"),
+    "greater": _case("{a} > {b} THEN 1e0 WHEN {a} <= {b} THEN 0e0"),
+    "pdiv": _case(
+        f"ABS({{b}}) > {PROTECTION} THEN {{a}} / {{b}} WHEN {{a}} + {{b}} IS NOT NULL THEN 1e0"
+    ),
+    "pow": _case("{a} >= 0 OR {b} = FLOOR({b}) THEN POWER({a}, {b})"),
+    "finite": _case("ABS({a}) <= 1.7976931348623157e308 THEN {a}"),
+}
+
+
+def _number(value: float) -> str:
+    """With an exponent, a literal is a double and not a decimal."""
+    return repr(value) if "e" in repr(value) else repr(value).removesuffix(".0") + "e0"
+
+
+def sql(job: Job) -> str:
+    if any("\0" in variable or not variable for variable in job.variables):
+        raise InputError("SQL cannot name a column that is empty or holds a NUL character")
+    quoted = {variable: '"' + variable.replace('"', '""') + '"' for variable in job.variables}
+    # Qualified, a column that the table lacks is an error in SQLite, not a string.
+    names = {
+        variable: f"CAST(data.{name} AS DOUBLE PRECISION)" for variable, name in quoted.items()
+    }
+    _, steps, result = write(job, Dialect(_FORMS, "PI()", _number), names)
+    source, stages = "data", []
+    for level, group in groupby(
+        sorted(steps, key=lambda step: step.level), lambda step: step.level
+    ):
+        columns = "".join(f",\n    {step.text} AS {step.name}" for step in group)
+        # Without MATERIALIZED, a database may copy each step into all its uses.
+        stages.append(f"step{level + 1} AS MATERIALIZED (\n  SELECT *{columns}\n  FROM {source}\n)")
+        source = f"step{level + 1} AS data"
+    lines = [f"-- {line}" for line in job.remarks({v: v for v in job.variables})]
+    lines += ["WITH " + ", ".join(stages)] * bool(stages)
+    return "\n".join([*lines, f"SELECT *,\n  {result} AS prediction", f"FROM {source};\n"])

@@ -1,0 +1,69 @@
+"""What each term and each column contributes to a formula's values."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.model.scores import root_mean_square
+
+Values = Mapping[str, np.ndarray]
+_SAMPLE = 500
+_AT_ONCE = 1_000_000
+
+
+def by_term(formula: Formula, values: Values, rows: int) -> dict[str, np.ndarray]:
+    """Each term's value, under its text. They add up to the formula."""
+    parts: dict[str, np.ndarray] = {}
+    for term in formula.terms:
+        text = str(term)
+        parts[text] = parts.get(text, np.zeros(rows)) + term.evaluate(values)
+    return parts
+
+
+def by_column(
+    formula: Formula, values: Values, medians: Mapping[str, float]
+) -> dict[str, np.ndarray]:
+    """How much higher the formula is than it would be with that one column at its median."""
+    names = formula.variables
+    if not names:
+        return {}
+    rows, actual = len(values[names[0]]), formula.evaluate(values)
+    effects: dict[str, np.ndarray] = {}
+    # A large formula costs less to evaluate once on many rows than often on few.
+    batch = _AT_ONCE // (len(names) * rows + 1) + 1
+    for changed in (names[k : k + batch] for k in range(0, len(names), batch)):
+        stacked = {name: np.tile(values[name], (len(changed), 1)) for name in names}
+        for k, name in enumerate(changed):
+            stacked[name][k] = medians[name]
+        effects.update(zip(changed, actual - formula.evaluate(stacked), strict=True))
+    return effects
+
+
+class Importance(NamedTuple):
+    """The standard deviation of each contribution over the rows, in the target's units."""
+
+    terms: dict[str, float]
+    columns: dict[str, float]
+
+    @classmethod
+    def of(cls, formula: Formula, values: Values, medians: Mapping[str, float]) -> "Importance":
+        """From up to 500 rows, drawn at random; the most important come first."""
+        rows = len(next(iter(values.values()), [0]))
+        picks = np.random.default_rng(0).choice(rows, min(rows, _SAMPLE), replace=False)
+        sample = {name: values[name][picks] for name in formula.variables}
+
+        def ranked(parts: dict[str, np.ndarray]) -> dict[str, float]:
+            finite = {name: part[np.isfinite(part)] for name, part in parts.items()}
+            sizes = {
+                k: root_mean_square(v - v.mean()) if len(v) and np.ptp(v) else 0.0
+                for k, v in finite.items()
+            }
+            return {k: float(f"{sizes[k]:.4g}") for k in sorted(sizes, key=lambda k: -sizes[k])}
+
+        with np.errstate(all="ignore"):
+            return cls(
+                ranked(by_term(formula, sample, len(picks))),
+                ranked(by_column(formula, sample, medians)),
+            )

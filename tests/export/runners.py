@@ -1,0 +1,148 @@
+"""Runs exported source for real. Each runner gets `(source, rows)` cases and gives their values."""
+
+import csv
+import json
+import math
+import re
+import sqlite3
+import subprocess
+
+import duckdb
+import numpy as np
+import openpyxl
+import pandas as pd
+
+
+def _run(folder, *command):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr[:3000]
+    return done.stdout
+
+
+def _split(text, cases):
+    values = np.array([float(word) for word in text.split()])
+    return np.split(values, np.cumsum([len(rows) for _, rows in cases])[:-1])
+
+
+def _arguments(rows):
+    return ", ".join(f"row[{k}]" for k in range(rows.shape[1]))
+
+
+def _braces(rows):
+    return ", ".join(
+        "{" + ", ".join(map(repr, [*row, 0.0])) + "}" for row in rows.to_numpy(float).tolist()
+    )
+
+
+def python(cases, folder):
+    def run(source, rows):
+        exec(source, space := {})
+        return np.array([space["predict"](*row) for row in rows.to_numpy(float).tolist()])
+
+    return [run(*case) for case in cases]
+
+
+def numpy(cases, folder):
+    def run(source, rows):
+        exec(source, space := {})
+        return np.broadcast_to(space["predict"](*(rows[name] for name in rows)), len(rows))
+
+    return [run(*case) for case in cases]
+
+
+def _compiled(cases, folder, *compiler):
+    """All cases go in one file, each with its functions renamed by the preprocessor."""
+    parts, calls = ["#include <stdio.h>"], []
+    for k, (source, rows) in enumerate(cases):
+        defined = re.findall(r"^(?:static )?double (\w+)\(", source, re.MULTILINE)
+        parts += [*(f"#define {name} {name}{k}" for name in defined), source]
+        parts += [f"#undef {name}" for name in defined]
+        parts.append(f"static const double rows{k}[][{rows.shape[1] + 1}] = {{{_braces(rows)}}};")
+        calls.append(
+            f"for (int i = 0; i < {len(rows)}; i++) {{ const double *row = rows{k}[i]; (void)row; "
+            f'printf("%.17g ", predict{k}({_arguments(rows)})); }}'
+        )
+    (folder / "main.txt").write_text("\n".join([*parts, "int main(void) {", *calls, "}"]))
+    _run(
+        folder, *compiler, "-Wall", "-Werror", "-ffp-contract=off", "main.txt", "-o", "main", "-lm"
+    )
+    return _split(_run(folder, str(folder / "main")), cases)
+
+
+def c(cases, folder):
+    return _compiled(cases, folder, "gcc", "-x", "c")
+
+
+def cpp(cases, folder):
+    return _compiled(cases, folder, "g++", "-x", "c++")
+
+
+def java(cases, folder):
+    classes = [
+        f"class Case{k} {{ static {source} static void run() {{ "
+        f"for (double[] row : new double[][] {{{_braces(rows)}}}) "
+        f"System.out.println(Model.predict({_arguments(rows)})); }} }}"
+        for k, (source, rows) in enumerate(cases)
+    ]
+    calls = "".join(f"Case{k}.run();" for k in range(len(cases)))
+    main = f"class Main {{ public static void main(String[] a) {{ {calls} }} }}"
+    (folder / "Main.java").write_text("\n".join([*classes, main]))
+    _run(folder, "javac", "Main.java")
+    return _split(_run(folder, "java", "-cp", ".", "Main"), cases)
+
+
+def javascript(cases, folder):
+    blocks = [
+        f"{{ {source} for (const row of {json.dumps(rows.to_numpy(float).tolist())}) "
+        "console.log(predict(...row)); }"
+        for source, rows in cases
+    ]
+    (folder / "main.js").write_text("\n".join(['"use strict";', *blocks]))
+    return _split(_run(folder, "node", "main.js"), cases)
+
+
+def _queried(cases, connect):
+    def run(source, rows):
+        database, rows = connect(), rows.assign(id=range(len(rows)))
+        kinds = ["INTEGER" if kind.kind == "i" else "DOUBLE" for kind in rows.dtypes]
+        columns = [
+            '"{}" {}'.format(n.replace('"', '""'), k) for n, k in zip(rows, kinds, strict=True)
+        ]
+        database.execute(f"CREATE TABLE data ({', '.join(columns)})")
+        values = ", ".join(
+            repr(tuple(map(repr, row))).replace(",)", ")")
+            for row in rows.astype(object).to_numpy().tolist()
+        )
+        database.execute(f"INSERT INTO data VALUES {values}")
+        result = sorted(
+            (row[rows.shape[1] - 1], row[-1]) for row in database.execute(source).fetchall()
+        )
+        database.execute("DROP TABLE data")
+        return np.array([math.nan if value is None else value for _, value in result])
+
+    return [run(*case) for case in cases]
+
+
+def sqlite(cases, folder):
+    return _queried(cases, lambda: sqlite3.connect(":memory:"))
+
+
+def duck(cases, folder):
+    database = duckdb.connect()
+    return _queried(cases, lambda: database)
+
+
+def spreadsheet(cases, folder):
+    """Each row of each case is a row of one sheet, with the formula filled down to it."""
+    book = openpyxl.Workbook()
+    for source, rows in cases:
+        for row in rows.to_numpy(float).tolist():
+            number = book.active._current_row + 1
+            formula = re.sub(r"\b([A-Z])2\b", rf"\g<1>{number}", source.strip())
+            book.active.append([*row, *[0] * (26 - len(row)), formula])
+            book.active.cell(number, 27).number_format = "0.0000000000000000E+000"
+    book.save(folder / "book.xlsx")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    _run(folder, "soffice", profile, "--headless", "--convert-to", "csv", "book.xlsx")
+    cells = [row[26] for row in csv.reader((folder / "book.csv").read_text().splitlines())]
+    return _split(" ".join(map(str, pd.to_numeric(cells, errors="coerce"))), cases)
