@@ -74,6 +74,11 @@ def test_programs_may_outgrow_their_first_allotment():
     assert fitted.model_.front[0].rmse == pytest.approx(fitted.history_["train_rmse"].min(), 1e-4)
 
 
+def test_a_constant_target_leaves_only_rounding_which_is_not_fitted():
+    formula = small().fit(X, np.full(len(X), 2.1)).formula_
+    assert (formula.size, formula.evaluate({})) == (1, pytest.approx(2.1))
+
+
 def test_weights_decide_which_rows_matter():
     x = np.tile(np.linspace(1, 2, 50), 2)[:, None]
     target, weights = np.r_[2 * x[:50, 0], -x[50:, 0]], np.repeat([1, 1e-9], 50)

@@ -29,6 +29,7 @@ ALGEBRA = ("add", "sub", "mul", "div", "neg", "square", "abs", "sqrt", "log", "m
         ("3*b*(2/a + 1)", "3*b*(2/a + 1)"),
         ("2*square(-3*a)", "18*square(a)"),
         ("min(a, a) + 0*sin(b)", "a"),
+        ("min(min(a, 1), 2) + max(b, max(c, b))", "min(a, 1) + max(b, c)"),
         ("a/a", "a/a"),
         ("log(a) - log(a)", "0*log(a)"),
     ],

@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,14 @@ import numpy as np
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.printer import write, write_number
-from termwise.formula.tree import Constant, Leaf, Tree, bounds, fold, join, total
+from termwise.formula.tree import Constant, Leaf, Tree, fold, join, tight_bounds, total
 
 _PARTIAL = frozenset({"div", "pow", "sqrt", "log", "tan", "asin", "acos"})
 """The operators that are undefined somewhere."""
 _DEGREE = {"abs": 1.0, "square": 2.0, "sqrt": 0.5}
 _MIRROR = {"min": "max", "max": "min"}
+_MOST_RIVALS = 12
+"""The most operands in a nest of `min` or `max` that are compared pair by pair."""
 
 Ranges = Mapping[str, tuple[float, float]]
 _Factors = frozenset[tuple[Tree, int]]
@@ -109,6 +111,8 @@ class _Simplifier:
         self.ranges = ranges
         self.brackets: dict[_Product, _Sum] = {}
         """The sums that were made factors, so that they can be opened again."""
+        self.extremes: dict[_Product, tuple[str, list[_Sum]]] = {}
+        """Likewise each `min` and `max`, with all the operands of its nest."""
 
     def leaf(self, leaf: Leaf) -> _Sum:
         if isinstance(leaf, Constant) and not leaf.name:
@@ -131,7 +135,7 @@ class _Simplifier:
             return product
         above, below = Counter(dict(product.above)), Counter(dict(product.below))
         shared = Counter(
-            {t: n for t, n in (above & below).items() if np.prod(bounds(t, self.ranges)) > 0}
+            {t: n for t, n in (above & below).items() if np.prod(tight_bounds(t, self.ranges)) > 0}
         )
         return _Product(frozenset((above - shared).items()), frozenset((below - shared).items()))
 
@@ -159,8 +163,6 @@ class _Simplifier:
         if c in (0, 1) or not product.above or not 1e-100 < abs(c) < 1e100:
             return None
         inside = _tree(_Sum({product: 1.0}))
-        if name in _MIRROR and b is not None and c != -1:
-            return _opaque((*inside, Constant(b / c), name if c > 0 else _MIRROR[name]), c)
         if name in _DEGREE and (c > 0 or name != "sqrt"):
             return _opaque((*inside, name), abs(c) ** _DEGREE[name])
         if name == "pow" and b is not None and c > 0 and abs(b * math.log10(c)) < 100:
@@ -173,23 +175,59 @@ class _Simplifier:
         """Bounds within the ranges, or else everywhere; NaN if they are unknown."""
         if value.number is not None:
             return value.number, value.number
-        return bounds(_tree(value), self.ranges) if self.ranges else (math.nan, math.nan)
+        return tight_bounds(_tree(value), self.ranges) if self.ranges else (math.nan, math.nan)
+
+    def gap(self, a: _Sum, b: _Sum) -> tuple[float, float]:
+        """Bounds on `a - b`, once their shared terms have cancelled."""
+        return self.span(_Sum().add(a).add(b, -1.0))
+
+    def extreme(self, name: str, a: _Sum, b: _Sum) -> _Sum:
+        """`min` or `max` of all the operands of any nest of them, less those that never win."""
+
+        def rivals(value: _Sum, kind: str) -> list[_Sum]:
+            """The values of which this is the least (for "min") or the greatest."""
+            products = [product for product in value.terms if product != _ONE]
+            if len(products) == 1 and products[0] in self.extremes:
+                (own, operands), slope = self.extremes[products[0]], value.terms[products[0]]
+                if slope and (own == kind) == (slope > 0):
+                    return [_number(value.terms.get(_ONE, 0.0)).add(v, slope) for v in operands]
+            return [value]
+
+        def beats(x: _Sum, y: _Sum) -> bool:
+            def surely(p: _Sum, q: _Sum) -> bool:
+                low, high = self.gap(p, q)
+                return p == q or (low >= 0 if name == "max" else high <= 0)
+
+            # To beat min(p, q) in a max, it is enough to beat p.
+            inner = rivals(y, _MIRROR[name]) if self.ranges else []
+            return surely(x, y) or (len(inner) > 1 and any(surely(x, part) for part in inner))
+
+        kept, arriving = rivals(a, name), rivals(b, name)
+        if len(kept) + len(arriving) > _MOST_RIVALS:
+            kept, arriving = [a, b], []
+        for new in arriving:
+            if not any(beats(old, new) for old in kept):
+                kept = [*(old for old in kept if not beats(new, old)), new]
+        if len(kept) == 1:
+            return kept[0]
+        nests = [sorted(nest, key=lambda v: v.number is not None) for nest in ([a, b], kept)]
+        trees = [reduce(lambda t, u: (*t, *u, name), map(_tree, nest)) for nest in nests]
+        tree, nest = min(zip(trees, nests, strict=True), key=lambda option: len(option[0]))
+        if len(nest) == 2 and nest[1].number is not None:
+            product, c = self.as_product(nest[0])
+            if c not in (0, 1, -1) and product.above and 1e-100 < abs(c) < 1e100:
+                inside = _Sum({product: 1.0}), _number(nest[1].number / c)
+                return _Sum().add(self.extreme(name if c > 0 else _MIRROR[name], *inside), c)
+        result = _opaque(tree)
+        self.extremes[next(iter(result.terms))] = name, kept
+        return result
 
     def without_branch(self, name: str, a: _Sum, b: _Sum) -> _Sum | None:
         """`name(a, b)`, if its bounds show that it always takes the same branch."""
-        if name in _MIRROR or name == "greater":
-            gap = _Sum().add(a).add(b, -1.0)
-            (low, high), (least, most) = self.span(gap), self.span(a)
-            if self.ranges:  # Taking the difference first cancels shared terms, but can widen.
-                low, high = (
-                    np.fmax(low, least - self.span(b)[1]),
-                    np.fmin(high, most - self.span(b)[0]),
-                )
-            if name == "greater":
-                defined = self.ranges and (low > 0 or high <= 0)
-                return _number(float(low > 0)) if defined else None
-            if low >= 0 or high <= 0:
-                return a if (low >= 0) == (name == "max") else b
+        if name == "greater" and self.ranges:
+            low, high = self.gap(a, b)
+            if low > 0 or high <= 0:
+                return _number(float(low > 0))
         elif name == "abs":
             low, high = self.span(a)
             if low >= 0 or high <= 0:
@@ -217,14 +255,14 @@ class _Simplifier:
             return _Sum().add(a, -1.0)
         elif name in ("mul", "div"):
             return self.multiply(a, b, divide=name == "div")
-        elif (name in _MIRROR and a == b) or (name == "pow" and numbers[1] == 1):
+        elif name in _MIRROR:
+            return self.extreme(name, a, b)
+        elif name == "pow" and numbers[1] == 1:
             return a
         elif branch := self.without_branch(name, a, b):
             return branch
         elif name == "pow" and numbers[1] == 2:
             return self.apply(OPERATORS["square"], a)
-        elif name in _MIRROR and numbers[0] is not None:
-            return self.apply(operator, b, a)
         elif outside := self.scaled_out(name, a, numbers[-1]):
             return outside
         return _opaque(join(operator, *map(_tree, operands)))

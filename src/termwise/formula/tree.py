@@ -1,5 +1,6 @@
 """A formula's tree, kept flat in postfix order so that no depth can exhaust the call stack."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -72,6 +73,22 @@ def bounds(tree: Tree, ranges: Mapping[str, tuple[float, float]]) -> tuple[Any, 
         return np.float64(ends[0]), np.float64(ends[1])
 
     return fold(tree, leaf, lambda operator, *operands: operator.interval(np, *operands))
+
+
+def tight_bounds(tree: Tree, ranges: Mapping[str, tuple[float, float]]) -> tuple[Any, Any]:
+    """`bounds`, taken over a grid of pieces of the ranges.
+
+    Interval arithmetic is loose only where a variable occurs twice, so only those are divided.
+    """
+    counts = Counter(node.name for node in tree if isinstance(node, Variable))
+    repeated = [name for name, count in counts.most_common(6) if count > 1]
+    pieces: dict[str, Any] = {name: ranges[name] for name in counts}
+    for axis, name in enumerate(repeated):
+        edges = np.linspace(*ranges[name], min(int(4096 ** (1 / len(repeated))), 256) + 1)
+        edges = edges.reshape(-1, *[1] * axis)
+        pieces[name] = edges[:-1], edges[1:]
+    low, high = bounds(tree, pieces)
+    return np.min(low), np.max(high)
 
 
 def starts(tree: Tree) -> list[int]:

@@ -61,6 +61,7 @@ class _Residual:
 
     def __init__(self, problem: Problem, training: int, fitness: str) -> None:
         self.problem, self.values, self.fitness = problem, problem.y, fitness
+        self.rounding = 1e-14 * np.abs(problem.y).max()
         self.train = slice(training)
         self.validation = slice(training, None) if training < len(problem.y) else self.train
         self.shares = np.empty(len(problem.y))
@@ -78,7 +79,7 @@ class _Residual:
         variance = self.mean(f * f, self.train)
         offset, slope = self.mean(self.values, self.train), 0.0
         errors = self.values - offset
-        if (FLAT * centre) ** 2 / 2 < variance < math.inf:
+        if (FLAT * centre) ** 2 / 2 < variance < math.inf and np.ptp(errors) > self.rounding:
             slope = self.mean(f * errors, self.train) / variance
             errors -= slope * f
             offset -= slope * centre
