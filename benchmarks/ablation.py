@@ -60,7 +60,7 @@ def stress(recipe: Recipe, kind: str, trial: int) -> harness.Row:
     rows = Dataset.of(table, table.names, "y", y)
     formula = fit_default(rows, Settings(max_iter=15_000), Resources(trial, 1), recipe)[0].formula
     if kind == "law":
-        return {"value": rows.member(formula).rmse < 1e-6 * y.std()}
+        return {"value": bool(rows.member(formula).rmse < 1e-6 * y.std())}
     if kind == "noise":
         return {"value": formula.size == 1}
     X[np.arange(len(X)), random.integers(4, size=len(X))] += 4

@@ -16,7 +16,9 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/similarity.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/shipping.md", "docs/similarity.md"]
+)
 def test_python_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

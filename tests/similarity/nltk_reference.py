@@ -36,6 +36,23 @@ class NltkMeasures:
                 counts[ancestor.offset()] += count
         self.information = {"n": counts}
 
+    def documented_wup(self, left, right):
+        """Wu-Palmer as termwise defines it, from NLTK's ancestors and depths."""
+
+        def steps(sense, ancestor):
+            return min(far for above, far in sense.hypernym_distances() if above == ancestor)
+
+        def value(a, b, ancestor):
+            depth = 2 * (ancestor.max_depth() + 1)
+            return 1 if a == b else depth / (depth + steps(a, ancestor) + steps(b, ancestor))
+
+        return max(
+            value(a, b, ancestor)
+            for a in self.reader.synsets(left, "n")
+            for b in self.reader.synsets(right, "n")
+            for ancestor in a.lowest_common_hypernyms(b, use_min_depth=True)
+        )
+
     def __call__(self, left, right):
         """The maximum over noun senses; `jcn` is NLTK's 1/distance, which may be 1e300."""
         ic, synsets = self.information, self.reader.synsets

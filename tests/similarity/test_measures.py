@@ -32,9 +32,9 @@ def test_the_classic_measures_agree_with_nltk(tmp_path):
     ours = measure(pairs, list(expected))
     exact = ["path", "lch", "res", "lin", "jcn"]
     pd.testing.assert_frame_equal(ours[exact], expected[exact], rtol=1e-3, atol=1e-9)
-    # Among equally deep ancestors NLTK takes the first by name, and we take the best.
+    # docs/similarity.md lists the two ways in which `wup` differs on purpose.
     assert np.isclose(ours["wup"], expected["wup"]).mean() > 0.8
-    assert (ours["wup"] >= expected["wup"] - 1e-12).all()
+    assert ours["wup"].tolist() == pytest.approx([reference.documented_wup(*p) for p in pairs])
 
 
 def test_where_nltk_misbehaves():
@@ -125,6 +125,7 @@ def test_lsa_of_a_corpus_joins_words_that_never_meet():
         ([("car", "bus"), ("car", " ")], None, "'right', row 1.*is empty"),
         ([(None, "car")], None, "'left', row 0"),
         ([("car", "word " * 501)], None, "more than 500 words"),
+        ({"word": ["car"], "score": ["3.5"]}, None, "'score' has no letters"),
         (["car", "bus"], None, "two texts"),
         ([("car", "bus")], ["pathh"], "'pathh' is not a column"),
         ([("car", "bus")], [lambda a, b: 1], "needs a name"),

@@ -78,6 +78,14 @@ def test_a_table_as_a_spreadsheet_saves_it(animals):
     assert (steps("polar bears", "SPARROW", animals), steps("car", "automobile", animals)) == (4, 0)
 
 
+@pytest.mark.parametrize("spelling", ["CAFÉ  BAR.", "cafe\u0301 bar", "\uff43afé bar"])
+def test_two_spellings_of_a_parent_are_one_concept(tmp_path, spelling):
+    (tmp_path / "places.csv").write_text(
+        f"child,parent\nbistro,café bar\ndiner,{spelling}\n", "utf-8"
+    )
+    assert steps("bistro", "diner", tmp_path / "places.csv") == 2
+
+
 def test_mesh_with_entry_terms(tmp_path):
     trees = tmp_path / "mtrees2030.bin.gz"
     trees.write_bytes(gzip.compress(TREES.encode()))

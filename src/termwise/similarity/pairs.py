@@ -38,6 +38,9 @@ class Pairs:
             raise InputError("pairs need two columns of text")
         left, right = ("left", "right") if table.has("left") and table.has("right") else named[:2]
         columns = table.names[table.position(left)], table.names[table.position(right)]
+        for column in () if (left, right) == ("left", "right") else columns:
+            if table.rows and not any(map(str.isalpha, "".join(map(str, table.cells(column))))):
+                raise InputError(f"pairs need two columns of text, and {column!r} has no letters")
         places: dict[Any, int] = {}
         flat = [
             places.setdefault(text, len(places))

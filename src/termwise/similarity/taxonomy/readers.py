@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from pathlib import Path
 
 from termwise.errors import InputError
@@ -69,7 +70,8 @@ def _table(text: str) -> Source:
     source, numbers = Source(), dict[str, int]()
 
     def concept(name: str) -> int:
-        if (key := name.casefold()) not in numbers:
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if key not in numbers:
             numbers[key] = source.add(name)
             source.senses.append(Sense(name, numbers[key]))
         return numbers[key]
