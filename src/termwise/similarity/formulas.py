@@ -23,10 +23,14 @@ class Formulas(NamedTuple):
     def limits(self) -> tuple[float, float]:
         return self.main.limits or (-np.inf, np.inf)
 
+    def main_applies(self, values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """For each pair, whether every measure, and then the main formula, has a value."""
+        complete = np.isfinite(list(values.values())).all(axis=0)
+        return complete & np.isfinite(self.main.formula.evaluate(values))
+
     def scores(self, values: Mapping[str, np.ndarray], identical: np.ndarray) -> np.ndarray:
         """Identical texts get the top of the scale, and no score leaves the scale."""
         main, fallback = self.main.formula.evaluate(values), self.fallback.evaluate(values)
-        complete = np.isfinite(list(values.values())).all(axis=0)
-        scores = np.where(complete & np.isfinite(main), main, fallback)
+        scores = np.where(self.main_applies(values), main, fallback)
         low, high = self.limits
         return np.where(identical, high, np.clip(np.nan_to_num(scores, nan=low), low, high))

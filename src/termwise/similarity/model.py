@@ -161,7 +161,7 @@ class SimilarityModel:
         values = {name: float(array[0]) for name, array in arrays.items()}
         units = Units(pairs.words, pairs.numbers, open_taxonomy(self.taxonomy))
         formula, remark = self.formula_, ""
-        if not np.isfinite([*values.values(), float(formula.evaluate(values))]).all():
+        if not self._formulas.main_applies(arrays).all():
             formula, remark = (
                 self.fallback_,
                 "This is the fallback formula; the main one has no value. ",
