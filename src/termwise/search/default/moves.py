@@ -17,7 +17,6 @@ from termwise.engine.lanes import TILE, load, spread, store, total
 from termwise.engine.programs import (
     ADD,
     CONSTANT,
-    DIV,
     MUL,
     VARIABLE,
     Population,
@@ -36,9 +35,9 @@ from termwise.search.default.workspace import TERM_ROOM, Fitter
 _RIDGE = 1e-5
 """Keeps the linear picture from counting on directions in which constants barely act."""
 
-PLUS, TIMES, OVER, REPLACE, WRAP, DROP = range(6)
-"""The site's subtree `v` becomes `v + a + b*f`, `v*(a + b*f)`, `v/(a + b*f)`, `a + b*f`,
-`a + b*f(v)`, or a constant or one of its operands."""
+PLUS, REPLACE, DROP, WRAP = range(4)
+"""The site's subtree `v` becomes `v + a + b*f`; or `a + b*f`, with `f` bred from `v`; or a
+constant or one of its operands. A subtree too large to breed from is wrapped: `a + b*f(v)`."""
 
 
 class Editor(NamedTuple):
@@ -67,7 +66,7 @@ class _Edit(NamedTuple):
 def _choose(model: np.ndarray, editor: Editor) -> _Edit:
     stream = editor.kit.stream
     move, site = editor.moves[below(stream, len(editor.moves))], below(stream, len(model))
-    if move != DROP and move != REPLACE and uniform(stream) < editor.at_root:
+    if move == PLUS and uniform(stream) < editor.at_root:
         site = len(model) - 1
     elif model[site]["op"] == CONSTANT and move != PLUS:
         site = min(site + 1, len(model) - 1)
@@ -102,14 +101,14 @@ def _pose(model: np.ndarray, edit: _Edit, fitter: Fitter, known: np.ndarray) -> 
     for at in range(0, len(values), TILE):
         target, weight = load(rows[constants], at, TILE), load(rows[constants + 1], at, TILE)
         v = load(values, at, TILE)
-        if move >= REPLACE:
+        if move != PLUS:
             target += weight * (v - spread(centre, TILE))
-        store(rows[constants], at, weight * v if TIMES <= move <= OVER else weight)
+        store(rows[constants], at, weight)
         store(rows[constants + 1], at, target)
     multiply(rows, len(values), constants, constants + 2, gram)
     copy_triangle(known, gram, constants)
     before = count_constants(model[:start])
-    leaving = count_constants(model[start:stop]) if move >= REPLACE else 0
+    leaving = count_constants(model[start:stop]) if move != PLUS else 0
     for row in range(constants + 1):
         project(gram, factor, row, row, _RIDGE)
         if before <= row < before + leaving:
@@ -137,7 +136,7 @@ def _insert(
 ) -> int:
     """Write the model with `a + b*term` at the site, where `line` is `(a, b)`."""
     move, start, stop, _ = edit
-    at = copy_nodes(model, 0, stop if move < REPLACE else start, out, 0)
+    at = copy_nodes(model, 0, stop if move == PLUS else start, out, 0)
     for k in range(len(term)):
         if term[k]["op"] == VARIABLE and term[k]["column"] == spare:
             at = copy_nodes(model, start, stop, out, at)
@@ -147,8 +146,8 @@ def _insert(
         at = put(out, at, CONSTANT, 0, line[0])
     else:
         at = put_with(out, put_with(out, at, MUL, line[1]), ADD, line[0])
-    if move < REPLACE:
-        at = put(out, at, ADD if move == PLUS else MUL if move == TIMES else DIV, 0, 0.0)
+    if move == PLUS:
+        at = put(out, at, ADD, 0, 0.0)
     return copy_nodes(model, stop, len(model), out, at)
 
 
@@ -183,7 +182,7 @@ def propose(
         slope = shared / own
         squares -= slope * shared
     # The size is the least that it could be. A wrapper gains only once its inside is refitted.
-    size = len(model) + len(term) - (old + 2 if move >= REPLACE else 0)
+    size = len(model) + len(term) - (old + 2 if move != PLUS else 0)
     hope = max(squares - 1e-4 * gram[basis, basis], 1e-30)
     if move != WRAP and np.log(hope) + price * size > goal:
         return 0
@@ -193,7 +192,5 @@ def propose(
     solve(factor, basis, solution)
     shifted = editor.shifted[: copy_nodes(model, 0, len(model), editor.shifted, 0)]
     move_constants(shifted, solution)
-    sign = -1.0 if move == OVER else 1.0
-    neutral = centre if move >= REPLACE else 0.0 if move == PLUS else 1.0
-    line = neutral + sign * (solution[basis - 1] - slope * term_centre), sign * slope
+    line = centre * (move != PLUS) + solution[basis - 1] - slope * term_centre, slope
     return _insert(shifted, edit, term, line, out, len(kit.columns) - 1)

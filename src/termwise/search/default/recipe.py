@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 
 class Recipe(NamedTuple):
-    moves: tuple[int, int, int, int, int, int] = (5, 2, 1, 8, 2, 5)
-    """How often each of `moves.PLUS` to `moves.DROP` is tried."""
+    moves: tuple[int, int, int] = (10, 8, 5)
+    """How often `moves.PLUS`, `REPLACE` and `DROP` are tried."""
     at_root: float = 0.15
-    """The share of growing moves that go to the outermost node rather than a random one."""
+    """The share of added terms that go to the outermost node rather than a random one."""
     iterations: int = 6
     """Levenberg-Marquardt iterations for each edit."""
     tighten: bool = True
