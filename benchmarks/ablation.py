@@ -33,7 +33,7 @@ WITHOUT = {
 
 def fit(recipe: Recipe, split: data.Split, seed: int) -> harness.Row:
     table = as_table(split.X)
-    rows = Dataset.of(table, table.names, "y", split.y)
+    rows = Dataset.of(table, split.y)
     model = fit_default(rows, Settings(max_time=1), Resources(seed, 1), recipe)[0]
     predicted = model.formula.evaluate(dict(zip(table.names, split.X_test.T, strict=True)))
     return {
@@ -56,7 +56,7 @@ def stress(recipe: Recipe, kind: str, trial: int) -> harness.Row:
     else:
         y = np.sin(a) * b + np.sin(3 * X[:, 0] * X[:, 1]) + random.normal(0, 0.3, len(X))
     table = as_table(X)
-    rows = Dataset.of(table, table.names, "y", y)
+    rows = Dataset.of(table, y)
     formula = fit_default(rows, Settings(max_iter=15_000), Resources(trial, 1), recipe)[0].formula
     if kind == "law":
         return {"value": bool(rows.member(formula).rmse < 1e-6 * y.std())}

@@ -1,8 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import settings
 
 from termwise.cli import main
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, scikit-learn skips one of its checks.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200)
 settings.load_profile("seeded")

@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from termwise.errors import ExtrapolationWarning, InputError, UnknownTermWarning
+    from termwise.errors import DataWarning, ExtrapolationWarning, InputError, UnknownTermWarning
     from termwise.estimators import SGPDTRegressor, SymbolicRegressor, SyReRegressor
     from termwise.formula import Formula
     from termwise.model import Model, load
 
 # Names are imported on first use: Numba and scikit-learn take seconds to load.
 _HOMES = {
+    "DataWarning": "errors",
     "ExtrapolationWarning": "errors",
     "Formula": "formula",
     "InputError": "errors",
@@ -22,6 +23,7 @@ _HOMES = {
     "load": "model",
 }
 __all__ = [
+    "DataWarning",
     "ExtrapolationWarning",
     "Formula",
     "InputError",

@@ -46,7 +46,7 @@ def test_fit_predict_and_score(command, frame):
     [
         (("fit", "absent.csv", "--target", "y"), "absent.csv: No such file"),
         (("fit", "data.csv", "--target", "z"), "no column 'z'; the columns are 'a', 'b c', 'y'"),
-        (("fit", "text.csv", "--target", "y"), "column 'a', row 3: 'two' is not a number"),
+        (("fit", "text.csv", "--target", "a"), "column 'a', row 3: 'two' is not a number"),
         (("fit", "short.csv", "--target", "y"), "too few rows"),
         (("fit", "data.csv", "--target", "y", "--seed", "-1"), "seed"),
         (("predict", "data.csv", "data.csv"), "cannot load data.csv: it is damaged or is not JSON"),

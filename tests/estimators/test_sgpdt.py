@@ -98,7 +98,7 @@ def test_columns_beyond_float32(origin, scale):
     [
         ((X[:2], y[:2]), "too few rows"),
         ((X, y[:7]), r"shape \(7,\), not \(400,\)"),
-        ((X.assign(v="fast"), y), "column 'v', row 0.*'fast' is not a number"),
+        ((X, ["fast"] * 400), "column 'y', row 0.*'fast' is not a number"),
         ((X.assign(v=np.inf), y), "column 'v', row 0.*infinite"),
         ((X, y.where(y.index != 9)), "row 9.*missing"),
         ((X, y, -np.ones(400)), "negative"),

@@ -170,7 +170,7 @@ def test_ctrl_c_keeps_the_best_so_far(rows):
             signal.raise_signal(signal.SIGINT)
 
     table = as_table(X[:rows])
-    data = Dataset.of(table, table.names, "y", Y[:rows])
+    data = Dataset.of(table, Y[:rows])
     model, budget = fit_default(data, Settings(max_iter=40_000), Resources(progress=press))
     assert budget.interrupted
     assert budget.steps < 10_000

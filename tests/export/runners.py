@@ -12,6 +12,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
+_SQL_TYPES = {"i": "INTEGER", "f": "DOUBLE", "O": "TEXT", "M": "TIMESTAMP"}
+
 
 def _run(folder, *command):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
@@ -24,20 +26,24 @@ def _split(text, cases):
     return np.split(values, np.cumsum([len(rows) for _, rows in cases])[:-1])
 
 
-def _arguments(rows):
-    return ", ".join(f"row[{k}]" for k in range(rows.shape[1]))
+def _calls(rows, call, text=json.dumps, nan="NaN"):
+    """A statement for each row, from a template for its arguments."""
+
+    def literal(cell):
+        return text(cell) if isinstance(cell, str) else repr(float(cell)).replace("nan", nan)
+
+    return " ".join(call.format(", ".join(map(literal, row))) for row in rows.to_numpy(object))
 
 
-def _braces(rows):
-    return ", ".join(
-        "{" + ", ".join(map(repr, [*row, 0.0])) + "}" for row in rows.to_numpy(float).tolist()
-    )
+def _c_text(text):
+    return '"{}"'.format("".join(f"\\x{byte:02x}" for byte in text.encode()))
 
 
 def python(cases, folder):
     def run(source, rows):
-        exec(source, space := {})
-        return np.array([space["predict"](*row) for row in rows.to_numpy(float).tolist()])
+        exec(source, space := {"results": [], "nan": math.nan})
+        exec(_calls(rows, "results.append(predict({}));", repr, "nan"), space)
+        return np.array(space["results"])
 
     return [run(*case) for case in cases]
 
@@ -57,11 +63,7 @@ def _compiled(cases, folder, *compiler):
         defined = re.findall(r"^(?:static )?double (\w+)\(", source, re.MULTILINE)
         parts += [*(f"#define {name} {name}{k}" for name in defined), source]
         parts += [f"#undef {name}" for name in defined]
-        parts.append(f"static const double rows{k}[][{rows.shape[1] + 1}] = {{{_braces(rows)}}};")
-        calls.append(
-            f"for (int i = 0; i < {len(rows)}; i++) {{ const double *row = rows{k}[i]; (void)row; "
-            f'printf("%.17g ", predict{k}({_arguments(rows)})); }}'
-        )
+        calls.append(_calls(rows, f'printf("%.17g ", predict{k}({{}}));', _c_text, "NAN"))
     (folder / "main.txt").write_text("\n".join([*parts, "int main(void) {", *calls, "}"]))
     _run(
         folder, *compiler, "-Wall", "-Werror", "-ffp-contract=off", "main.txt", "-o", "main", "-lm"
@@ -80,8 +82,8 @@ def cpp(cases, folder):
 def java(cases, folder):
     classes = [
         f"class Case{k} {{ static {source} static void run() {{ "
-        f"for (double[] row : new double[][] {{{_braces(rows)}}}) "
-        f"System.out.println(Model.predict({_arguments(rows)})); }} }}"
+        + _calls(rows, "System.out.println(Model.predict({}));", nan="Double.NaN")
+        + "} }"
         for k, (source, rows) in enumerate(cases)
     ]
     calls = "".join(f"Case{k}.run();" for k in range(len(cases)))
@@ -93,9 +95,7 @@ def java(cases, folder):
 
 def javascript(cases, folder):
     blocks = [
-        f"{{ {source} for (const row of {json.dumps(rows.to_numpy(float).tolist())}) "
-        "console.log(predict(...row)); }"
-        for source, rows in cases
+        f"{{ {source} {_calls(rows, 'console.log(predict({}));')} }}" for source, rows in cases
     ]
     (folder / "main.js").write_text("\n".join(['"use strict";', *blocks]))
     return _split(_run(folder, "node", "main.js"), cases)
@@ -104,16 +104,14 @@ def javascript(cases, folder):
 def _queried(cases, connect):
     def run(source, rows):
         database, rows = connect(), rows.assign(id=range(len(rows)))
-        kinds = ["INTEGER" if kind.kind == "i" else "DOUBLE" for kind in rows.dtypes]
+        kinds = [_SQL_TYPES[kind.kind] for kind in rows.dtypes]
         columns = [
             '"{}" {}'.format(n.replace('"', '""'), k) for n, k in zip(rows, kinds, strict=True)
         ]
         database.execute(f"CREATE TABLE data ({', '.join(columns)})")
-        values = ", ".join(
-            repr(tuple(map(repr, row))).replace(",)", ")")
-            for row in rows.astype(object).to_numpy().tolist()
-        )
-        database.execute(f"INSERT INTO data VALUES {values}")
+        cells = [None if pd.isna(cell) else str(cell) for cell in rows.to_numpy(object).ravel()]
+        places = ", ".join([f"({', '.join('?' * rows.shape[1])})"] * len(rows))
+        database.execute(f"INSERT INTO data VALUES {places}", cells)
         result = sorted(
             (row[rows.shape[1] - 1], row[-1]) for row in database.execute(source).fetchall()
         )
@@ -136,7 +134,7 @@ def spreadsheet(cases, folder):
     """Each row of each case is a row of one sheet, with the formula filled down to it."""
     book = openpyxl.Workbook()
     for source, rows in cases:
-        for row in rows.to_numpy(float).tolist():
+        for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist():
             number = book.active._current_row + 1
             formula = re.sub(r"\b([A-Z])2\b", rf"\g<1>{number}", source.strip())
             book.active.append([*row, *[0] * (26 - len(row)), formula])
@@ -144,5 +142,5 @@ def spreadsheet(cases, folder):
     book.save(folder / "book.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     _run(folder, "soffice", profile, "--headless", "--convert-to", "csv", "book.xlsx")
-    cells = [row[26] for row in csv.reader((folder / "book.csv").read_text().splitlines())]
+    cells = [row[26] for row in csv.reader((folder / "book.csv").read_text("latin-1").splitlines())]
     return _split(" ".join(map(str, pd.to_numeric(cells, errors="coerce"))), cases)

@@ -1,5 +1,6 @@
 """Every export, compiled or run for real, agrees with `predict`."""
 
+import json
 import subprocess
 from dataclasses import replace
 from functools import cache
@@ -122,6 +123,25 @@ def sensitivity(formula, rows):
 
     with np.errstate(all="ignore"):
         return np.max(np.abs([value(1e-15) - value(0) for _ in range(6)]), axis=0), infinite
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_categories_gaps_and_dates_are_exported(target, tmp_path):
+    levels = ("", "Diesel", "it's", "??/", "\\u0022", "😀é", *(n for n in ODD_NAMES if n != "=1+1"))
+    tests = [f"{k}*(kind == {json.dumps(level)})" for k, level in enumerate(levels, 1)]
+    text = f"{' + '.join(tests)} + fill(x, -1.5)**2/7 + 100*missing(x) + fill(day, 3)/missing(x)**0"
+    columns = Column("kind", levels=levels), Column("x", 0, 9), Column("day", 0, 9, 0, "2020-02-28")
+    model = Model(Formula.parse(text), "y", columns, (), "termwise")
+    rows = pd.DataFrame({"kind": [*levels, "diesel"]}).assign(x=lambda f: f.index % 4 / 2)
+    rows["day"] = pd.Timestamp("1999-12-25") + pd.to_timedelta(7777.25 * rows.index, "h")
+    rows.loc[2, "x"] = rows.loc[3, "day"] = None
+    days = (rows.day - pd.Timestamp("2020-02-28")) / pd.Timedelta(days=1)
+    expected = [*range(1, len(levels) + 1), 0] + rows.x.fillna(-1.5) ** 2 / 7
+    expected += 100 * rows.x.isna() + days.fillna(3)
+    assert model.predict(rows) == pytest.approx(expected, abs=1e-9)
+    given = rows if target.startswith(("sql", "spreadsheet")) else rows.assign(day=days)
+    (result,) = TARGETS[target]([(model.export(target.split("/")[0]), given)], tmp_path)
+    assert result == pytest.approx(expected, abs=1e-8)
 
 
 @pytest.mark.parametrize("target", TARGETS)

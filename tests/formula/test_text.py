@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from termwise import Formula, InputError
+from termwise.formula.tree import Variable
 from tests.strategies import ANY_NUMBER, formulas
 
 
@@ -79,3 +80,27 @@ def test_bad_text_is_refused_with_its_cause(text, cause):
 def test_a_long_sum_needs_no_deep_stack():
     formula = Formula.parse(" + ".join(["a"] * 5000))
     assert Formula.parse(str(formula)).evaluate({"a": 2}) == 10_000
+
+
+@given(st.text(), st.text(), ANY_NUMBER)
+def test_readings_of_a_column_survive_printing(name, level, filler):
+    test, gap = Variable(name, "equals", level), Variable(name + "2", "fill", filler)
+    formula = Formula((test, gap, "mul", Variable(name + "2", "missing"), "add"))
+    assert Formula.parse(str(formula)) == formula
+    assert formula.size == 10
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('k == "a"', "needs brackets"),
+        ('(k + 1 == "a")', "expected the form"),
+        ("(k == 1)", "expected the form"),
+        ('(k == "a") + k', "both as a number and as a category"),
+        ("fill(x + 1, 2)", "expected the form"),
+        ("fill(x, y)", "expected the form"),
+    ],
+)
+def test_a_malformed_reading_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        Formula.parse(text)

@@ -15,7 +15,7 @@ from tests.strategies import ODD_NAMES
 
 def fitted(text, X, target="y"):
     formula, table = Formula.parse(text), as_table(X)
-    data = Dataset.of(table, table.names, target, formula.evaluate(X) + np.sin(np.arange(len(X))))
+    data = Dataset.of(table, formula.evaluate(X) + np.sin(np.arange(len(X))), target)
     return data.model("termwise", formula, [data.member(formula)]), data.problem.y
 
 

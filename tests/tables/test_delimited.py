@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from termwise import InputError
-from termwise.tables.delimited import read_table
+from termwise.tables.files import TableFile
+from termwise.tables.habits import Habits
 
 CLEAN = "längd,b,y\n1.5,-2,1200.25\n2.5,3,4\n"
 
@@ -12,7 +13,7 @@ def read(tmp_path):
     def reader(content, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_table(path, **options)
+        table = TableFile(path, Habits(**options)).whole()
         return {name: table.numbers(name, gaps=True).tolist() for name in table.names}
 
     return reader
@@ -75,7 +76,7 @@ def test_spellings_of_missing(read):
     [
         ("", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\x81", "not a CSV"),
-        ("Title\n\na,b\n1,2\n\n3,oops\n4,5\n", "column 'b', row 6: 'oops' is not a number"),
+        ("Title\n\na,b\n1,\n\n3,oops\n", "column 'b', row 6: 'oops' is not a number"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells"),
         ("a,a\n1,2\n", "2 columns are named 'a'"),
         ("a,b\n1,inf\n", "column 'b', row 2: the value is infinite"),
@@ -84,3 +85,8 @@ def test_spellings_of_missing(read):
 def test_a_bad_file_is_refused_with_its_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_money_shares_and_truths(read):
+    table = read('a,b,c\n"$1,200.50",12%,TRUE\n($3.25),0.5 %,false\n')
+    assert table == {"a": [1200.5, -3.25], "b": [0.12, 0.005], "c": [1, 0]}

@@ -1,5 +1,6 @@
 """The `termwise` command: arguments and printing. Each command imports only what it uses."""
 
+import itertools
 import sys
 import warnings
 from typing import Annotated
@@ -9,6 +10,8 @@ import typer
 from termwise.cli import apply, fit, ship, show, similarity
 from termwise.cli.common import note
 from termwise.errors import InputError
+
+_MOST_WARNINGS = 30
 
 app = typer.Typer(
     add_completion=False,
@@ -50,9 +53,16 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends in one message and exit status 2."""
     if hasattr(sys.stdout, "reconfigure"):  # A Windows pipe cannot otherwise take every name.
         sys.stdout.reconfigure(encoding="utf-8")
+    counter = itertools.count(1)
+
+    def show_warning(message: object, *_: object, **__: object) -> None:
+        """Each block of a large file may repeat a warning."""
+        if (number := next(counter)) <= _MOST_WARNINGS:
+            note(f"Warning: {message}" + " (any more are not shown)" * (number == _MOST_WARNINGS))
+
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            warnings.showwarning = show_warning
             app(arguments, prog_name="termwise")
     except InputError as error:
         note(f"Error: {error}")

@@ -1,10 +1,10 @@
 """Arguments and printing that several commands share."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -12,13 +12,22 @@ from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise.model import Model
+    from termwise.tables.files import TableFile
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV or TSV file with a header.")]
+Data = Annotated[
+    Path,
+    typer.Argument(metavar="DATA", help="A CSV, TSV, xlsx or Parquet file; - is standard input."),
+]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")]
 Decimal = Annotated[
     str | None,
     typer.Option(metavar="MARK", help="The decimal mark, . or , where DATA leaves it in doubt."),
 ]
+Dates = Annotated[
+    str | None,
+    typer.Option(metavar="ORDER", help="day-first or month-first, where DATA leaves it in doubt."),
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an xlsx workbook.")]
 Target = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The true values, if not named as in the fit.")
 ]
@@ -42,6 +51,15 @@ def open_model(path: Path, max_size: int | None) -> "Model":
     return model if max_size is None else model.select(max_size)
 
 
+def open_data(
+    path: Path, decimal: str | None = None, dates: str | None = None, sheet: str | None = None
+) -> "TableFile":
+    from termwise.tables.files import TableFile
+    from termwise.tables.habits import Habits
+
+    return TableFile(path, Habits(decimal, dates, sheet))
+
+
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
@@ -55,19 +73,22 @@ def check_output(output: Path | None, *inputs: Path) -> None:
             raise InputError(f"{output} is also an input; give -o another file")
 
 
+def _destination(output: Path | None) -> AbstractContextManager[TextIO]:
+    from termwise.tables.output import replacing
+
+    return replacing(output) if output else nullcontext(sys.stdout)
+
+
 def write_text(text: str, output: Path | None) -> None:
-    from termwise.tables.output import write_atomically
-
-    if output:
-        write_atomically(output, text)
-    else:
-        sys.stdout.write(text)
+    with _destination(output) as file:
+        file.write(text)
 
 
-def write_csv(columns: dict[str, Any], output: Path | None) -> None:
-    from termwise.tables.output import as_csv
+def write_csv(blocks: Iterable[dict[str, Any]], output: Path | None) -> None:
+    from termwise.tables import output as writing
 
-    write_text(as_csv(columns), output)
+    with _destination(output) as file:
+        writing.write_csv(blocks, file)
 
 
 @contextmanager

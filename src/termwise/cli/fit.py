@@ -1,18 +1,35 @@
 """`termwise fit`."""
 
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from termwise.cli.common import Data, Decimal, ModelOutput, Seed, check_output, note, progress_bar
+from termwise.cli.common import (
+    Data,
+    Dates,
+    Decimal,
+    ModelOutput,
+    Seed,
+    Sheet,
+    check_output,
+    note,
+    open_data,
+    progress_bar,
+)
 from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise.fitting.dataset import Dataset
     from termwise.fitting.validation import HeldOut
     from termwise.model import Model
+
+
+Names = list[str] | None
+
+
+def _columns(meaning: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=f"{meaning} May be repeated.")
 
 
 class Method(StrEnum):
@@ -63,20 +80,6 @@ class _Search:
         return model
 
 
-def _read(data: Path, target: str, group: str | None, decimal: str | None) -> "Dataset":
-    from termwise.fitting.dataset import Dataset
-    from termwise.tables.delimited import read_table
-
-    table = read_table(data, decimal)
-    target = table.names[table.position(target)]
-    group = group and table.names[table.position(group)]
-    if "" in table.names:  # A saved row index.
-        note("Set aside the column without a name.")
-    inputs = [name for name in table.names if name not in ("", target, group)]
-    groups = table.cells(group) if group else None
-    return Dataset.of(table, inputs, target, table.numbers(target), groups=groups)
-
-
 def _print_held_out(held: "HeldOut | None") -> None:
     if held is None:
         note("There are too few rows to hold any out.")
@@ -101,19 +104,28 @@ def fit(
         str | None,
         typer.Option(metavar="COLUMN", help="Labels the rows that are repeated measurements."),
     ] = None,
+    weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="The rows' weights.")] = None,
+    use: Annotated[Names, _columns("Use only the columns named so.")] = None,
+    drop: Annotated[Names, _columns("Leave a column out.")] = None,
+    category: Annotated[Names, _columns("Read a column of numbers as categories.")] = None,
     seed: Seed = 0,
     jobs: Annotated[int, typer.Option(metavar="N", help="Threads; -1 is every core.")] = -1,
     holdout: Annotated[
         bool, typer.Option(help="Measure the error on held-out rows, with a second fit.")
     ] = True,
     decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
 ) -> None:
     """Find a formula for one column of DATA in terms of the others."""
+    from termwise.fitting.dataset import Dataset
+    from termwise.fitting.intake import Request, blocks_of
     from termwise.fitting.validation import hold_out
 
     search = _Search(method, seed, jobs, max_size=max_size, max_time=max_time)
     check_output(output, data)
-    dataset = _read(data, target, group, decimal)
+    request = Request(target, weight, group, use or (), drop or (), category or ())
+    dataset = Dataset.gather(blocks_of(open_data(data, decimal, dates, sheet), request))
     model = search(dataset, "Searching")
     print(f"{model}\n\nsize {model.formula.size}, fitted on {len(dataset.problem.y):,} rows")
     if output:

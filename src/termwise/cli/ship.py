@@ -7,12 +7,15 @@ import typer
 
 from termwise.cli.common import (
     Data,
+    Dates,
     Decimal,
     MaxSize,
     ModelPath,
+    Sheet,
     Target,
     check_output,
     note,
+    open_data,
     open_model,
     write_text,
 )
@@ -44,12 +47,8 @@ def export(
     if text.startswith("="):  # A spreadsheet's formula has no room for a comment.
         from termwise.formula.export.spreadsheet import cell
 
-        for position, name in enumerate(model.formula.variables):
-            note(
-                "{} is {!r}, fitted from {:.6g} to {:.6g}".format(
-                    cell(position), name, *model.ranges[name]
-                )
-            )
+        for position, column in enumerate(model.used):
+            note(f"{cell(position)} is {column.name!r}, {'a date' if column.origin else column}")
 
 
 def report(
@@ -59,11 +58,19 @@ def report(
     target: Target = None,
     max_size: MaxSize = None,
     decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
 ) -> None:
     """Write one self-contained HTML page that explains the model on DATA."""
+    import numpy as np
+
+    from termwise.model.columns import Inputs
     from termwise.report import report as page
-    from termwise.tables.delimited import read_table
 
     check_output(output, model_path, data)
-    model, table = open_model(model_path, max_size), read_table(data, decimal)
-    write_text(page(model, table, table.numbers(target or model.target)), output)
+    model, parts, targets = open_model(model_path, max_size), [], []
+    for block in open_data(data, decimal, dates, sheet):
+        table, y = model.with_target(block, target)
+        parts.append(model.inputs(table))
+        targets.append(y)
+    write_text(page(model, Inputs.joined(parts), np.concatenate(targets)), output)

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli.common import Decimal, MaxSize, ModelPath, check_output, note, open_model
+from termwise.cli.common import (
+    Dates,
+    Decimal,
+    MaxSize,
+    ModelPath,
+    Sheet,
+    check_output,
+    note,
+    open_data,
+    open_model,
+)
 from termwise.errors import InputError
 
 
@@ -31,23 +41,23 @@ def show(
     ] = None,
     max_size: MaxSize = None,
     decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
 ) -> None:
     """Print the formula, what its terms and columns contribute, and the best one at each size."""
     model, table = open_model(model_path, max_size), None
     if data:
-        from termwise.tables.delimited import read_table
-
-        table = read_table(data, decimal)
+        table = open_data(data, decimal, dates, sheet).whole()
     if row is not None:
         if table is None or not 1 <= row <= table.rows:
             raise InputError(
                 f"--row needs DATA, and a number from 1 to {table.rows if table else 'its length'}"
             )
-        one = model.inputs(table).take([row - 1])
+        one = table.take(slice(row - 1, row))
         print(f"{model}\n\nFor {table.places([row - 1])} of the file: {model.predict(one)[0]:.6g}")
         for title, by in (
             ("Terms", "term"),
-            ("Columns: the change from having each at its median", "column"),
+            ("Columns: the change from having each at its usual value", "column"),
         ):
             _table(title, {k: float(v[0]) for k, v in model.explain(one, by).items()}, "+12.5g")
         return

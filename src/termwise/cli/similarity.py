@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from termwise.cli.common import CsvOutput, Decimal, ModelOutput, Seed, check_output, note, write_csv
+from termwise.cli.common import (
+    CsvOutput,
+    Decimal,
+    ModelOutput,
+    Seed,
+    Sheet,
+    check_output,
+    note,
+    open_data,
+    write_csv,
+)
 from termwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,9 +27,7 @@ app = typer.Typer(
 
 PairsPath = Annotated[
     Path,
-    typer.Argument(
-        metavar="PAIRS", help="A CSV file: the columns left and right, or its first two."
-    ),
+    typer.Argument(metavar="PAIRS", help="A table: the columns left and right, or its first two."),
 ]
 Taxonomy = Annotated[
     str | None,
@@ -43,9 +51,8 @@ Corpus = Annotated[
 
 def _corpus(path: Path | None) -> list[Any]:
     from termwise.similarity import corpus_lsa
-    from termwise.tables.delimited import read_text
 
-    return [corpus_lsa(read_text(path).splitlines())] if path else []
+    return [corpus_lsa(open_data(path).text().splitlines())] if path else []
 
 
 def _measures(names: str | None, corpus: Path | None) -> list[Any]:
@@ -80,14 +87,14 @@ def fit(
     seed: Seed = 0,
     holdout: Annotated[bool, typer.Option(help="Measure held-out correlations.")] = True,
     decimal: Decimal = None,
+    sheet: Sheet = None,
 ) -> None:
     """Learn a formula from pairs of texts and their scores."""
     from termwise.similarity import SimilarityModel
     from termwise.similarity.pairs import Pairs
-    from termwise.tables.delimited import read_table
 
     check_output(output, pairs)
-    table = read_table(pairs, decimal)
+    table = open_data(pairs, decimal, None, sheet).whole()
     texts = Pairs.of(table).columns
     others = [name for name in table.names if name not in ("", *texts, *(column or ()))]
     scores = table.numbers(target or (others[0] if len(others) == 1 else "score"))
@@ -144,13 +151,13 @@ def predict(
     taxonomy: Taxonomy = None,
     corpus: Corpus = None,
     decimal: Decimal = None,
+    sheet: Sheet = None,
 ) -> None:
     """Print one score for each pair, as CSV."""
-    from termwise.tables.delimited import read_table
 
     check_output(output, pairs, *filter(None, [model]))
-    scores = _open(model, taxonomy, corpus).predict(read_table(pairs, decimal))
-    write_csv({"prediction": scores}, output)
+    scores = _open(model, taxonomy, corpus).predict(open_data(pairs, decimal, None, sheet).whole())
+    write_csv([{"prediction": scores}], output)
 
 
 @app.command()
@@ -160,13 +167,13 @@ def measure(
     taxonomy: Taxonomy = None,
     measures: Names = None,
     corpus: Corpus = None,
+    sheet: Sheet = None,
 ) -> None:
     """Print the pairs' file with a column added for each measure, as CSV."""
     from termwise.similarity.measuring import compute, plan
     from termwise.similarity.pairs import Pairs
-    from termwise.tables.delimited import read_table
 
     check_output(output, pairs)
-    table = read_table(pairs)
+    table = open_data(pairs, sheet=sheet).whole()
     values = compute(Pairs.of(table), plan(_measures(measures, corpus)), taxonomy or "wordnet")
-    write_csv({name: table.cells(name) for name in table.names if name} | values, output)
+    write_csv([{name: table.cells(name) for name in table.names if name} | values], output)

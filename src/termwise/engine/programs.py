@@ -7,6 +7,7 @@ import numpy as np
 
 from termwise.engine.compiling import inline
 from termwise.formula.operators import OPERATORS
+from termwise.formula.readings import Key
 from termwise.formula.tree import Constant, Tree, Variable
 
 NODE = np.dtype([("op", "u2"), ("column", "u2"), ("value", "f4")], align=True)
@@ -53,11 +54,11 @@ class Population(NamedTuple):
         return self.nodes[member, : self.lengths[member]].copy()
 
 
-def encode(tree: Tree, names: Sequence[str]) -> np.ndarray:
+def encode(tree: Tree, names: Sequence[Key]) -> np.ndarray:
     """The program for a tree whose variables are among the columns `names`."""
     return np.array(
         [
-            (VARIABLE, names.index(node.name), 0)
+            (VARIABLE, names.index(node.key), 0)
             if isinstance(node, Variable)
             else (CONSTANT, 0, node.value)
             if isinstance(node, Constant)
@@ -68,10 +69,10 @@ def encode(tree: Tree, names: Sequence[str]) -> np.ndarray:
     )
 
 
-def decode(program: np.ndarray, names: Sequence[str]) -> Tree:
+def decode(program: np.ndarray, names: Sequence[Key]) -> Tree:
     """The tree for a program. Constants become the shortest decimals that round to them."""
     return tuple(
-        Variable(names[column])
+        Variable.of(names[column])
         if op == VARIABLE
         else Constant(float(str(np.float32(value))))
         if op == CONSTANT

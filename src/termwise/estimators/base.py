@@ -7,36 +7,53 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from termwise.errors import InputError
 from termwise.fitting.dataset import Dataset
 from termwise.formula import Formula
 from termwise.model import Model
-from termwise.tables.table import MemoryTable, as_table
+from termwise.tables.table import Table, as_table
 
 
 class FormulaRegressor(RegressorMixin, BaseEstimator):
     model_: Model
 
     def _dataset(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Dataset:
-        if issparse(X):
-            raise InputError("sparse input is not supported; pass X.toarray()")
         table = as_table(X)
-        validate_data(self, X, y, skip_check_array=True)
+        if not table.names:
+            raise InputError(
+                f"0 feature(s) (shape=({table.rows}, 0)) while a minimum of 1 is required."
+            )
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
         self.n_features_in_ = len(table.names)
-
-        def numbers(name: str, values: Any) -> np.ndarray:
-            return MemoryTable([name], [values], table.rows).numbers(name)
-
+        self.__dict__.pop("feature_names_in_", None)
+        if table.has_names:
+            self.feature_names_in_ = np.array(table.names, object)
         target = str(getattr(y, "name", None) or "y")
-        weights = None if sample_weight is None else numbers("sample_weight", sample_weight)
-        values = numbers(target, column_or_1d(y, warn=True))
-        labels = None if groups is None else np.asarray(groups)
-        return Dataset.of(table, table.names, target, values, weights, labels)
+        values = y if getattr(y, "ndim", 0) == 1 else column_or_1d(y, warn=True)
+        return Dataset.of(table, values, target, sample_weight, groups)
+
+    def _table(self, X: Any) -> Table:
+        """An array's columns are taken in the order of the fit; a frame's are found by name."""
+        check_is_fitted(self)
+        table, wanted = as_table(X), len(self.model_.names)
+        if table.has_names:
+            return table
+        if len(table.names) != wanted:
+            raise InputError(
+                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"{wanted} features as input"
+            )
+        return Table(self.model_.names, table.columns, table.rows)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
 
     def _settings(self, kind: Any) -> Any:
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
@@ -67,17 +84,17 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
 
     def explain(self, X: Any, by: str = "term") -> pd.DataFrame:
         """Each "term"'s or each "column"'s contribution to each row; see `Model.explain`."""
-        check_is_fitted(self)
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self.model_.explain(X, by), index)
+        table = self._table(X)
+        index = X.index if isinstance(X, pd.DataFrame) else range(table.rows)
+        return pd.DataFrame(self.model_.explain(table, by), index)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
     def predict(self, X: Any) -> np.ndarray:
         """The formula's value on each row. A frame's columns are matched by name."""
-        check_is_fitted(self)
-        return self.model_.predict(X)
+        table = self._table(X)
+        return self.model_.predict(table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a JSON file that `termwise.load` and the command open."""

@@ -1,5 +1,7 @@
 """Fits a Model by the default search."""
 
+import numpy as np
+
 from termwise.fitting.dataset import Dataset
 from termwise.fitting.finishing import finish_front, finishing_seconds
 from termwise.fitting.rescaling import rescale
@@ -8,7 +10,7 @@ from termwise.model import Model
 from termwise.search.default.budget import Budget
 from termwise.search.default.driver import Task, compile_search, search
 from termwise.search.default.recipe import RECIPE, Recipe
-from termwise.search.default.region import MARGIN, widened
+from termwise.search.default.region import MARGIN
 from termwise.search.default.settings import Settings
 
 
@@ -21,7 +23,7 @@ def fit_default(
     problem, rescaling = rescale(data.problem)
     budget.reserve = min(finishing_seconds(len(problem.y), settings.max_size), budget.seconds / 4)
     # The search's margin is a little wider, to leave room for rounding the constants.
-    safe = rescaling.apply(widened(data.problem.columns, 1.05 * MARGIN))
+    safe = rescaling.apply(np.array(list(data.ranges(1.05 * MARGIN).values())))
     # Given more nodes than rows, the search would find a formula for any target.
     task = Task(problem, data.groups, safe, min(settings.max_size, len(problem.y) + 2), recipe)
     with budget.interruptible():

@@ -11,13 +11,12 @@ from termwise.fitting.rescaling import Rescaling
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, total
 from termwise.model import Member
-from termwise.model.scores import root_mean_square
+from termwise.model.contributions import term_importances
 from termwise.search.default.driver import Outcome
-from termwise.search.default.region import MARGIN, widened
+from termwise.search.default.region import MARGIN
 
 _STEP = 1.05
 """Each member of the front is at least this many times the size of the one before."""
-_RANKING_ROWS = 2000
 
 
 def finishing_seconds(rows: int, max_size: int) -> float:
@@ -26,16 +25,9 @@ def finishing_seconds(rows: int, max_size: int) -> float:
 
 
 def _most_important_first(formula: Formula, data: Dataset) -> Formula:
-    stride = len(data.problem.y) // _RANKING_ROWS + 1
-    rows = {name: data.problem.by_name[name][::stride] for name in formula.variables}
-
-    def importance(term: Formula) -> float:
-        values = term.evaluate(rows)
-        return root_mean_square(values - values.mean()) if term.variables else -1.0
-
-    return Formula(
-        total([term.tree for term in sorted(formula.terms, key=importance, reverse=True)])
-    )
+    sizes = term_importances(formula, data.examples)
+    ranked = sorted(formula.terms, key=lambda term: (not term.variables, -sizes[str(term)]))
+    return Formula(total([term.tree for term in ranked]))
 
 
 def _worth_finishing(outcome: Outcome) -> list[Formula]:
@@ -57,7 +49,7 @@ def finish_front(
 ) -> tuple[Formula, list[Member]]:
     """The default formula, and the front. When time runs out, the largest members are left out."""
     problem = data.problem
-    ranges = dict(zip(problem.names, map(tuple, widened(problem.columns, MARGIN)), strict=True))
+    ranges = data.ranges(MARGIN)
 
     def is_safe(formula: Formula) -> bool:
         return all(map(math.isfinite, formula.bounds(ranges)))

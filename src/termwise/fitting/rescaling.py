@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
-from termwise.formula.tree import Constant, Tree, Variable, substitute
+from termwise.formula.readings import Key
+from termwise.formula.tree import Constant, Tree, substitute
 from termwise.search.problem import Problem
 
 _SMALLEST, _LARGEST = 1e-4, 1e7
@@ -46,7 +47,7 @@ class _Unit(NamedTuple):
 
 
 class Rescaling(NamedTuple):
-    inputs: dict[str, _Unit]
+    inputs: dict[Key, _Unit]
     target: _Unit
 
     def apply(self, columns: np.ndarray) -> np.ndarray:
@@ -56,7 +57,7 @@ class Rescaling(NamedTuple):
 
     def restore(self, formula: Formula) -> Formula:
         """The search's formula in the user's units."""
-        inputs = {name: self.inputs[name].applied((Variable(name),)) for name in formula.variables}
+        inputs = {leaf.key: self.inputs[leaf.key].applied((leaf,)) for leaf in formula.leaves}
         return Formula(self.target.undone(substitute(formula.tree, inputs)))
 
 

@@ -36,7 +36,9 @@ def _times(a: Tree, b: Tree) -> Tree:
 
 def differentiate(tree: Tree, variable: str) -> Tree:
     def leaf(node: Leaf) -> tuple[Tree, Tree]:
-        return (node,), _ONE if node == Variable(variable) else _ZERO
+        if not isinstance(node, Variable) or node.name != variable or node.is_test:
+            return (node,), _ZERO
+        return (node,), (*_ONE, Variable(variable, "missing"), "sub") if node.reading else _ONE
 
     def chain(operator: Operator, *operands: tuple[Tree, Tree]) -> tuple[Tree, Tree]:
         values = [value for value, _ in operands]
@@ -52,7 +54,7 @@ def differentiate(tree: Tree, variable: str) -> Tree:
     return fold(tree, leaf, chain)[1]
 
 
-def gradients(tree: Tree, variables: Mapping[str, np.ndarray]) -> tuple[Any, dict[int, Any]]:
+def gradients(tree: Tree, variables: Mapping[Any, np.ndarray]) -> tuple[Any, dict[int, Any]]:
     """The tree's value, and its derivative by the constant at each position, in reverse mode."""
     begins = starts(tree)
     values: list[Any] = []

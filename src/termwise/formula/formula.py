@@ -19,7 +19,18 @@ from termwise.formula.operators import Operator
 from termwise.formula.parser import parse
 from termwise.formula.printer import write
 from termwise.formula.simplifier import simplify
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, bounds, compute, fold, terms
+from termwise.formula.tree import (
+    Constant,
+    Leaf,
+    Tree,
+    Variable,
+    bounds,
+    compute,
+    fold,
+    leaves,
+    size,
+    terms,
+)
 
 BLOCK = 16_384
 """Rows evaluated at a time, so that intermediate results stay in the processor's cache."""
@@ -42,28 +53,34 @@ class Formula:
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of variables, constants and operators, as printed."""
-        return len(self.tree)
+        return size(self.tree)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
         """The variables' names, in order of first appearance."""
-        return tuple(dict.fromkeys(node.name for node in self.tree if isinstance(node, Variable)))
+        return tuple(dict.fromkeys(leaf.name for leaf in self.leaves))
 
-    def _require(self, given: Mapping[str, Any]) -> None:
-        if absent := [name for name in self.variables if name not in given]:
+    @cached_property
+    def leaves(self) -> tuple[Variable, ...]:
+        """Each distinct way in which a variable is read."""
+        return leaves(self.tree)
+
+    def _require(self, given: Mapping[Any, Any], tests: bool = False) -> None:
+        needed = [leaf for leaf in self.leaves if tests or not leaf.is_test]
+        if absent := {x.name: None for x in needed if x.name not in given and x.key not in given}:
             raise InputError(f"the formula needs {', '.join(map(repr, absent))}")
 
-    def evaluate(self, values: Mapping[str, ArrayLike]) -> np.ndarray:
+    def evaluate(self, values: Mapping[Any, ArrayLike]) -> np.ndarray:
         """The float64 value for each row of `values`, a mapping or frame of numbers or arrays.
 
         It is NaN where the formula is undefined, and infinite at a pole or on overflow.
         """
-        self._require(values)
-        columns = {name: np.asarray(values[name], dtype=np.float64) for name in self.variables}
-        shapes = {np.shape(values[name]) for name in columns}
+        self._require(values, tests=True)
+        columns = {leaf.key: leaf.read(values) for leaf in self.leaves}
+        shapes = {column.shape for column in columns.values()}
         if shapes <= {()}:  # Columns that the formula ignores still say how many rows there are.
             shapes = {(), *(np.shape(values[name]) for name in values)}
         result = np.empty(np.broadcast_shapes(*shapes))
@@ -76,7 +93,7 @@ class Formula:
                 result[rows] = compute(self.tree, np, {k: v[rows] for k, v in columns.items()})
         return result
 
-    def bounds(self, ranges: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
+    def bounds(self, ranges: Mapping[Any, tuple[float, float]]) -> tuple[float, float]:
         """Bounds on the value while each variable stays in its `(low, high)` range.
 
         They may be wider than the truth, and are NaN if the formula may be undefined there.
@@ -91,7 +108,7 @@ class Formula:
         """The terms of the outermost sum, each with its sign."""
         return tuple(map(Formula, terms(self.tree)))
 
-    def simplify(self, ranges: Mapping[str, tuple[float, float]] | None = None) -> Formula:
+    def simplify(self, ranges: Mapping[Any, tuple[float, float]] | None = None) -> Formula:
         """A formula that is no larger and has the same value everywhere, up to rounding.
 
         Given each variable's `(low, high)` range, it need only have the same value within those.
@@ -130,7 +147,12 @@ class Formula:
 
         def leaf(node: Leaf) -> Any:
             if not isinstance(node, Constant):
-                return sympy.Symbol(node.name)
+                symbol = sympy.Symbol(node.name)
+                if not node.reading:
+                    return symbol
+                detail = () if node.argument is None else (node.argument,)
+                wrap = sympy.Symbol if node.reading == "equals" else sympy.Float
+                return sympy.Function(node.reading)(symbol, *map(wrap, detail))
             if node.name:
                 return getattr(sympy, node.name)
             whole = node.value.is_integer() and abs(node.value) < 2**53

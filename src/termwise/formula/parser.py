@@ -1,5 +1,6 @@
 """Text to tree, by precedence climbing. Nothing in the text is ever run."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -7,7 +8,15 @@ from typing import NamedTuple
 
 from termwise.errors import InputError
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding
-from termwise.formula.tree import Constant, Node, Tree, Variable, named_constant
+from termwise.formula.tree import (
+    Constant,
+    Node,
+    Tree,
+    Variable,
+    categorical,
+    leaves,
+    named_constant,
+)
 
 MAX_SIZE = 100_000
 MAX_NESTING = 250
@@ -17,7 +26,8 @@ _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     rf"|(?P<name>{PLAIN_NAME.pattern})"
     r"|`(?P<quoted>(?:[^`]++|``)*+)`"
-    r"|(?P<mark>\*\*|\S)"
+    r'|(?P<text>"(?:[^"\\]++|\\.)*+")'
+    r"|(?P<mark>\*\*|==|\S)"
 )
 _INFIX = {op.symbol: op for op in OPERATORS.values() if op.symbol and op.arity == 2}
 _INFIX["^"] = _INFIX["**"]
@@ -82,7 +92,10 @@ class _Parser:
     def operand(self, depth: int) -> None:
         mark, token = self.mark, self.take()
         if mark == "(":
+            start = len(self.nodes)
             self.expression(Binding.COMPARISON, depth)
+            if self.mark == "==":
+                self.test(start)
             self.expect(")")
         elif mark in ("-", "+"):
             literal = self.token.kind == "number"
@@ -98,6 +111,8 @@ class _Parser:
             self.emit(Constant(value))
         elif token.kind == "quoted":
             self.emit(Variable(token.text.replace("``", "`")))
+        elif token.text in ("missing", "fill") and self.mark == "(":
+            self.gaps(token, depth)
         elif token.kind == "name" and self.mark == "(":
             self.call(token, depth)
         elif token.kind == "name":
@@ -107,6 +122,37 @@ class _Parser:
             raise self.fail("the quoted name has no closing `", token)
         else:
             raise self.fail("expected a number, a name or '('", token)
+
+    def column(self, start: int, token: _Token, example: str) -> str:
+        """Take back the nodes from `start` on, which must be one plain column."""
+        node = self.nodes.pop()
+        if len(self.nodes) != start or not isinstance(node, Variable) or node.reading:
+            raise self.fail(f"expected the form {example}", token)
+        return node.name
+
+    def test(self, start: int) -> None:
+        example = '(fuel == "diesel")'
+        name, token = self.column(start, self.take(), example), self.take()
+        try:
+            level = json.loads(token.text if token.kind == "text" else "", strict=False)
+            level.encode()
+        except ValueError:
+            raise self.fail(f"expected the form {example}", token) from None
+        self.emit(Variable(name, "equals", level))
+
+    def gaps(self, function: _Token, depth: int) -> None:
+        start, filler, example = len(self.nodes), None, "missing(x) or fill(x, 1.5)"
+        self.expect("(")
+        self.expression(Binding.COMPARISON, depth)
+        name = self.column(start, function, example)
+        if function.text == "fill":
+            self.expect(",", " (fill takes a column and a number)")
+            self.expression(Binding.COMPARISON, depth)
+            if not isinstance(number := self.nodes.pop(), Constant):
+                raise self.fail(f"expected the form {example}", function)
+            filler = number.value
+        self.expect(")")
+        self.emit(Variable(name, function.text, filler))
 
     def call(self, name: _Token, depth: int) -> None:
         function = _FUNCTIONS.get(name.text)
@@ -124,7 +170,12 @@ class _Parser:
 def parse(text: str) -> Tree:
     parser = _Parser(text)
     parser.expression(Binding.COMPARISON, 0)
+    if parser.mark == "==":
+        raise parser.fail('a test needs brackets, as in (fuel == "diesel")', parser.token)
     if parser.token.kind != "end":
         problem = f"expected an operator, not {parser.token.text[:40]!r}"
         raise parser.fail(f"{problem} (put an unusual name in `backticks`)", parser.token)
-    return tuple(parser.nodes)
+    tree = tuple(parser.nodes)
+    if both := categorical(tree) & {x.name for x in leaves(tree) if x.reading != "equals"}:
+        raise InputError(f"the formula reads {min(both)[:40]!r} both as a number and as a category")
+    return tree

@@ -1,9 +1,11 @@
 """Tree to text, with the fewest brackets that let the parser give the same tree back."""
 
+import json
 from typing import NamedTuple
 
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding, Operator
 from termwise.formula.parser import PLAIN_NAME
+from termwise.formula.readings import READINGS
 from termwise.formula.tree import Constant, Leaf, Tree, fold, starts
 
 _DEEPEST = 12
@@ -36,7 +38,11 @@ def write_number(value: float) -> str:
 
 def _leaf(leaf: Leaf) -> _Piece:
     if not isinstance(leaf, Constant):
-        return _Piece(write_name(leaf.name))
+        detail = leaf.argument
+        if detail is not None:
+            is_text = isinstance(detail, str)
+            detail = json.dumps(detail, ensure_ascii=False) if is_text else write_number(detail)
+        return _Piece(READINGS[leaf.reading].text.format(a=write_name(leaf.name), b=detail))
     text = leaf.name or write_number(leaf.value)
     return _Piece(text, Binding.SIGN if text[0] == "-" else Binding.ATOM, not leaf.name)
 

@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.printer import write, write_number
-from termwise.formula.tree import Constant, Leaf, Tree, fold, join, tight_bounds, total
+from termwise.formula.tree import Constant, Leaf, Tree, fold, join, size, tight_bounds, total
 
 _PARTIAL = frozenset({"div", "pow", "sqrt", "log", "tan", "asin", "acos"})
 """The operators that are undefined somewhere."""
@@ -25,7 +25,7 @@ _MIRROR = {"min": "max", "max": "min"}
 _MOST_RIVALS = 12
 """The most operands in a nest of `min` or `max` that are compared pair by pair."""
 
-Ranges = Mapping[str, tuple[float, float]]
+Ranges = Mapping[Any, tuple[float, float]]
 _Factors = frozenset[tuple[Tree, int]]
 """Subtrees, each with the number of times that it occurs."""
 
@@ -274,4 +274,4 @@ def simplify(tree: Tree, ranges: Ranges | None = None) -> Tree:
     with np.errstate(all="ignore"):
         simpler = _tree(fold(tree, simplifier.leaf, simplifier.apply))
     finite = all(math.isfinite(node.value) for node in simpler if isinstance(node, Constant))
-    return simpler if finite and len(simpler) <= len(tree) else tree
+    return simpler if finite and size(simpler) <= size(tree) else tree

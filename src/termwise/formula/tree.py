@@ -7,12 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Operator
+from termwise.formula.readings import Variable as Variable
 
 T = TypeVar("T")
-
-
-class Variable(NamedTuple):
-    name: str
 
 
 class Constant(NamedTuple):
@@ -43,52 +40,72 @@ def fold(nodes: Iterable[Node], leaf: Callable[[Leaf], T], apply: Callable[..., 
     return stack[0]
 
 
+def size(tree: Tree) -> int:
+    """The number of variables, constants and operators, as printed."""
+    return sum(node.size if isinstance(node, Variable) else 1 for node in tree)
+
+
+def leaves(tree: Tree) -> tuple[Variable, ...]:
+    """Each distinct variable, in order of first appearance."""
+    return tuple(dict.fromkeys(node for node in tree if isinstance(node, Variable)))
+
+
+def categorical(tree: Tree) -> set[str]:
+    """The names of the columns that the tree reads as text."""
+    return {leaf.name for leaf in leaves(tree) if leaf.reading == "equals"}
+
+
 def join(operator: Operator, *operands: Tree) -> Tree:
     return (*sum(operands, ()), operator.name)
 
 
-def substitute(tree: Tree, replacements: Mapping[str, Tree]) -> Tree:
+def substitute(tree: Tree, replacements: Mapping[Any, Tree]) -> Tree:
     """The tree with other trees in place of the named variables."""
     return tuple(
         part
         for node in tree
-        for part in (replacements.get(node.name, (node,)) if type(node) is Variable else (node,))
+        for part in (replacements.get(node.key, (node,)) if type(node) is Variable else (node,))
     )
 
 
-def compute(tree: Tree, m: Any, variables: Mapping[str, Any]) -> Any:
-    """The tree's value, by the functions of the namespace `m`."""
+def compute(tree: Tree, m: Any, variables: Mapping[Any, Any]) -> Any:
+    """The tree's value, by the functions of the namespace `m`, from each variable's by its key."""
     return fold(
         tree,
-        lambda leaf: variables[leaf.name] if isinstance(leaf, Variable) else m.float64(leaf.value),
+        lambda leaf: variables[leaf.key] if isinstance(leaf, Variable) else m.float64(leaf.value),
         lambda operator, *operands: operator.value(m, *operands),
     )
 
 
-def bounds(tree: Tree, ranges: Mapping[str, tuple[float, float]]) -> tuple[Any, Any]:
+def bounds(tree: Tree, ranges: Mapping[Any, tuple[float, float]]) -> tuple[Any, Any]:
     """Bounds on the tree's value by interval arithmetic; NaN if it may be undefined."""
 
     def leaf(node: Leaf) -> Any:
-        ends = ranges[node.name] if isinstance(node, Variable) else (node.value, node.value)
+        ends = node.interval(ranges) if isinstance(node, Variable) else (node.value, node.value)
         return np.float64(ends[0]), np.float64(ends[1])
 
     return fold(tree, leaf, lambda operator, *operands: operator.interval(np, *operands))
 
 
-def tight_bounds(tree: Tree, ranges: Mapping[str, tuple[float, float]]) -> tuple[Any, Any]:
+def tight_bounds(tree: Tree, ranges: Mapping[Any, tuple[float, float]]) -> tuple[Any, Any]:
     """`bounds`, taken over a grid of pieces of the ranges.
 
     Interval arithmetic is loose only where a variable occurs twice, so only those are divided.
     """
-    counts = Counter(node.name for node in tree if isinstance(node, Variable))
-    repeated = [name for name, count in counts.most_common(6) if count > 1]
-    pieces: dict[str, Any] = {name: ranges[name] for name in counts}
-    for axis, name in enumerate(repeated):
-        edges = np.linspace(*ranges[name], min(int(4096 ** (1 / len(repeated))), 256) + 1)
-        edges = edges.reshape(-1, *[1] * axis)
-        pieces[name] = edges[:-1], edges[1:]
-    low, high = bounds(tree, pieces)
+    low, high = bounds(tree, subdivided(tree, ranges))
     return np.min(low), np.max(high)
+
+
+def subdivided(tree: Tree, ranges: Mapping[Any, tuple[float, float]]) -> dict[Any, Any]:
+    """The ranges as a grid of about 4,096 boxes, with an axis for each repeated variable."""
+    counts = Counter(node for node in tree if isinstance(node, Variable))
+    repeated = [leaf.key for leaf, count in counts.most_common(6) if count > 1]
+    pieces = {leaf.key: leaf.interval(ranges) for leaf in counts}
+    for axis, key in enumerate(repeated):
+        edges = np.linspace(*pieces[key], min(int(4096 ** (1 / len(repeated))), 256) + 1)
+        edges = edges.reshape(-1, *[1] * axis)
+        pieces[key] = edges[:-1], edges[1:]
+    return pieces
 
 
 def starts(tree: Tree) -> list[int]:

@@ -1,16 +1,21 @@
 """What each term and each column contributes to a formula's values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.model.columns import Column
 from termwise.model.scores import root_mean_square
 
 Values = Mapping[str, np.ndarray]
 _SAMPLE = 500
 _AT_ONCE = 1_000_000
+
+
+def sample_rows(rows: int, most: int = _SAMPLE) -> np.ndarray:
+    return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
 
 
 def by_term(formula: Formula, values: Values, rows: int) -> dict[str, np.ndarray]:
@@ -22,11 +27,10 @@ def by_term(formula: Formula, values: Values, rows: int) -> dict[str, np.ndarray
     return parts
 
 
-def by_column(
-    formula: Formula, values: Values, medians: Mapping[str, float]
-) -> dict[str, np.ndarray]:
-    """How much higher the formula is than it would be with that one column at its median."""
+def by_column(formula: Formula, values: Values, columns: Sequence[Column]) -> dict[str, np.ndarray]:
+    """How much higher the formula is than it would be with that one column at its usual value."""
     names = formula.variables
+    usual = {column.name: column.usual for column in columns}
     if not names:
         return {}
     rows, actual = len(values[names[0]]), formula.evaluate(values)
@@ -36,9 +40,23 @@ def by_column(
     for changed in (names[k : k + batch] for k in range(0, len(names), batch)):
         stacked = {name: np.tile(values[name], (len(changed), 1)) for name in names}
         for k, name in enumerate(changed):
-            stacked[name][k] = medians[name]
+            stacked[name][k] = usual[name]
         effects.update(zip(changed, actual - formula.evaluate(stacked), strict=True))
     return effects
+
+
+def _ranked(parts: dict[str, np.ndarray]) -> dict[str, float]:
+    finite = {name: part[np.isfinite(part)] for name, part in parts.items()}
+    sizes = {
+        k: root_mean_square(v - v.mean()) if len(v) and np.ptp(v) else 0.0
+        for k, v in finite.items()
+    }
+    return {k: float(f"{sizes[k]:.4g}") for k in sorted(sizes, key=lambda k: -sizes[k])}
+
+
+def term_importances(formula: Formula, values: Values) -> dict[str, float]:
+    with np.errstate(all="ignore"):
+        return _ranked(by_term(formula, values, len(next(iter(values.values()), [0]))))
 
 
 class Importance(NamedTuple):
@@ -48,22 +66,12 @@ class Importance(NamedTuple):
     columns: dict[str, float]
 
     @classmethod
-    def of(cls, formula: Formula, values: Values, medians: Mapping[str, float]) -> "Importance":
+    def of(cls, formula: Formula, values: Values, columns: Sequence[Column]) -> "Importance":
         """From up to 500 rows, drawn at random; the most important come first."""
         rows = len(next(iter(values.values()), [0]))
-        picks = np.random.default_rng(0).choice(rows, min(rows, _SAMPLE), replace=False)
+        picks = sample_rows(rows)
         sample = {name: values[name][picks] for name in formula.variables}
-
-        def ranked(parts: dict[str, np.ndarray]) -> dict[str, float]:
-            finite = {name: part[np.isfinite(part)] for name, part in parts.items()}
-            sizes = {
-                k: root_mean_square(v - v.mean()) if len(v) and np.ptp(v) else 0.0
-                for k, v in finite.items()
-            }
-            return {k: float(f"{sizes[k]:.4g}") for k in sorted(sizes, key=lambda k: -sizes[k])}
-
         with np.errstate(all="ignore"):
             return cls(
-                ranked(by_term(formula, sample, len(picks))),
-                ranked(by_column(formula, sample, medians)),
+                term_importances(formula, sample), _ranked(by_column(formula, sample, columns))
             )

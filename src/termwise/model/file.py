@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from termwise.errors import InputError
-from termwise.tables.output import write_atomically
+from termwise.tables.output import replacing
 
 FORMAT = "termwise-model"
 VERSION = 1
@@ -20,7 +20,8 @@ T = TypeVar("T")
 def write_document(path: Path, content: dict[str, Any]) -> None:
     document = {"format": FORMAT, "version": VERSION, **content}
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
-    write_atomically(path, text + "\n")
+    with replacing(path) as file:
+        file.write(text + "\n")
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -49,6 +50,11 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
         yield _read(path)
     except InputError as error:
         raise InputError(f"cannot load {path}: {error}") from None
+
+
+def items(record: Any, key: str, kind: type[T]) -> list[T]:
+    """The list `record[key]`, whose items must be of this kind."""
+    return [field({key: item}, key, kind) for item in field(record, key, list)]
 
 
 def field(record: Any, key: str, kind: type[T]) -> T:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,28 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.errors import ExtrapolationWarning, InputError
+from termwise.errors import InputError
 from termwise.formula import Formula
 from termwise.formula.export import export
 from termwise.formula.export.printer import Job
 from termwise.formula.formula import BLOCK
 from termwise.formula.printer import write_lines, write_name
 from termwise.formula.tree import compute
+from termwise.model.columns import Column, Inputs, read_target, warn_if_strange
 from termwise.model.contributions import Importance, by_column, by_term
 from termwise.model.file import field, opened, write_document
-from termwise.tables.table import MemoryTable, Table, as_table, listed
-
-FAR = 0.5
-"""How many ranges beyond a column's training range count as far outside it."""
-
-
-class Column(NamedTuple):
-    """An input column, and its range and median in the training data."""
-
-    name: str
-    low: float
-    high: float
-    median: float
+from termwise.tables.table import Table, as_table, listed
 
 
 class Member(NamedTuple):
@@ -70,11 +58,13 @@ class Model:
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        return {column.name: (column.low, column.high) for column in self.columns}
+        return {c.name: (c.low, c.high) for c in self.columns if not c.levels}
 
     @cached_property
-    def _medians(self) -> dict[str, float]:
-        return {column.name: column.median for column in self.columns}
+    def used(self) -> tuple[Column, ...]:
+        """The columns that the formula reads, in the order that exports take them."""
+        columns = {column.name: column for column in self.columns}
+        return tuple(columns[name] for name in self.formula.variables)
 
     @property
     def member(self) -> Member | None:
@@ -84,9 +74,9 @@ class Model:
     def __str__(self) -> str:
         """The target and its formula, one term to a line."""
         first, *rest = write_lines(self.formula.tree)
-        return "\n".join(
-            [f"{write_name(self.target)} = {first}", *("    " + line for line in rest)]
-        )
+        dates = [f"{write_name(c.name)} is in days since {c.origin}" for c in self.used if c.origin]
+        lines = [f"{write_name(self.target)} = {first}", *("    " + line for line in rest)]
+        return "\n".join(lines + [f"  where {remark}" for remark in dates])
 
     def __repr__(self) -> str:
         return f"<Model {write_name(self.target)} = {self.formula}>"
@@ -101,81 +91,71 @@ class Model:
 
     def _inputs(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
         table = as_table(X, self.names)
-        return table, {name: table.numbers(name, gaps=True) for name in self.formula.variables}
+        values = {column.name: column.read(table) for column in self.used}
+        for name in values.keys() & self.ranges.keys():
+            table.finite(name, values[name], gaps=True)
+        return table, values
 
-    def inputs(self, X: Any) -> MemoryTable:
-        """The columns of `X` that the formula uses, as numbers."""
+    def inputs(self, X: Any) -> Inputs:
+        """The columns of `X` that the formula uses, as it reads them."""
         table, values = self._inputs(X)
-        return MemoryTable(list(values), list(values.values()), table.rows)
+        return Inputs.of(values, table.rows)
 
-    @cached_property
-    def _near(self) -> dict[str, tuple[float, float]]:
-        return {
-            name: (low - FAR * (high - low), high + FAR * (high - low))
-            for name, (low, high) in self.ranges.items()
-            if name in self.formula.variables
-        }
-
-    def _far(self, values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        masks = {k: (values[k] < low) | (values[k] > high) for k, (low, high) in self._near.items()}
-        return {name: mask for name, mask in masks.items() if mask.any()}
+    def with_target(self, table: Table, name: str | None = None) -> tuple[Table, np.ndarray]:
+        """The rows of a file that have a value for the target, and those values."""
+        y, rows = read_target(table, Column(name or self.target))
+        return table.take(rows), y
 
     def far_rows(self, X: Any) -> np.ndarray:
-        """True for each row with an input more than half a range outside its training range."""
+        """True for each row with a new category, or more than half a range outside a column's."""
         table, values = self._inputs(X)
-        return np.logical_or.reduce([np.zeros(table.rows, bool), *self._far(values).values()])
+        masks = (column.strange(values[column.name]) for column in self.used)
+        return np.logical_or.reduce([np.zeros(table.rows, bool), *masks])
 
     def predict(self, X: Any) -> np.ndarray:
-        """The formula's value on each row; NaN where an input is missing or it is undefined.
+        """The formula's value on each row; NaN where it is undefined or cannot fill a gap.
 
         A frame or mapping needs only the columns in the formula, matched by name. An
-        `ExtrapolationWarning` names the rows that lie far outside the training range.
+        `ExtrapolationWarning` names the rows that lie far outside the training data.
         """
         table = as_table(X, self.names)
-        columns = {name: table.unchecked(name) for name in self._near}
-        result, ordinary = np.empty(table.rows), True
+        columns = {column.name: column.read(table) for column in self.used}
+        near = {column.name: column.near for column in self.used if not column.levels}
+        result, ordinary = np.empty(table.rows), len(near) == len(columns)
         # One pass, block by block, so that each column is read from memory only once.
         with np.errstate(all="ignore"):
             for start in range(0, table.rows, BLOCK):
                 rows = slice(start, start + BLOCK)
-                values = {k: np.ascontiguousarray(v[rows]) for k, v in columns.items()}
+                values: dict = {k: np.ascontiguousarray(v[rows]) for k, v in columns.items()}
                 ordinary = ordinary and all(
                     low <= values[name].min() and values[name].max() <= high
-                    for name, (low, high) in self._near.items()
+                    for name, (low, high) in near.items()
                 )
+                values |= {leaf: leaf.read(values) for leaf in self.formula.leaves if leaf.reading}
                 block = result[rows]
                 block[:] = compute(self.formula.tree, np, values)
                 block[np.isinf(block)] = np.nan
         if not ordinary:
-            self._warn_if_far(*self._inputs(table))
+            warn_if_strange(table, self.used, columns)
         return np.clip(result, *self.limits) if self.limits else result
-
-    def _warn_if_far(self, table: Table, values: dict[str, np.ndarray]) -> None:
-        if far := self._far(values):
-            rows = np.flatnonzero(np.logical_or.reduce(list(far.values())))
-            message = (
-                f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
-                f"{listed(list(far))}, where the formula is untested: {table.places(rows)}"
-            )
-            warnings.warn(message, ExtrapolationWarning, stacklevel=3)
 
     def explain(self, X: Any, by: str = "term") -> dict[str, np.ndarray]:
         """Contributions to each row, by "term" or by "column".
 
         Terms add up to the formula. A column's contribution is how much higher the formula is
-        than it would be with that column at its training median.
+        than it would be with that column at its training median, or its commonest category.
         """
         if by not in ("term", "column"):
             raise InputError(f"by must be 'term' or 'column', not {by!r}")
         table, values = self._inputs(X)
         if by == "term":
             return by_term(self.formula, values, table.rows)
-        return by_column(self.formula, values, self._medians)
+        return by_column(self.formula, values, self.used)
 
     def importance(self, X: Any = None) -> Importance:
         """How much each contribution varies over these rows, or else over the training rows."""
         if X is not None:
-            return Importance.of(self.formula, self._inputs(X)[1], self._medians)
+            return Importance.of(self.formula, self._inputs(X)[1], self.used)
         if self.member is None:
             raise InputError("this formula is not on the front, so its importances need data")
         return self.member.importance
@@ -186,10 +166,9 @@ class Model:
 
     def export(self, language: str) -> str:
         """Source text that gives this model's predictions. See `Formula.export`."""
-        formula = self.formula
-        return export(
-            Job(formula.tree, formula.variables, self.ranges, self.target, self.limits), language
-        )
+        tree, names = self.formula.tree, self.formula.variables
+        origins = {column.name: column.origin for column in self.used if column.origin}
+        return export(Job(tree, names, self.ranges, self.target, self.limits, origins), language)
 
     def _repr_latex_(self) -> str:
         return f"$${self.export('latex').strip()}$$"
@@ -205,7 +184,7 @@ class Model:
                 else {}
             ),
             "formulas": [str(formula) for formula in self.formulas],
-            "columns": [column._asdict() for column in self.columns],
+            "columns": [column.to_record() for column in self.columns],
             "front": [
                 {"formula": str(m.formula), "rmse": m.rmse, **m.importance._asdict()}
                 for m in self.front
@@ -219,18 +198,17 @@ class Model:
         def ends(record: Any) -> tuple[float, float]:
             return field(record, "low", float), field(record, "high", float)
 
-        columns = [
-            Column(field(c, "name", str), *ends(c), field(c, "median", float))
-            for c in field(document, "columns", list)
-        ]
-        names = {column.name for column in columns}
+        columns = [Column.from_record(record) for record in field(document, "columns", list)]
+        kinds = {(column.name, bool(column.levels)) for column in columns}
 
         def amounts(record: Any, key: str) -> dict[str, float]:
             return {name: field(record[key], name, float) for name in field(record, key, dict)}
 
         def formula(text: str) -> Formula:
             parsed = Formula.parse(text)
-            if unknown := [name for name in parsed.variables if name not in names]:
+            if unknown := [
+                x.name for x in parsed.leaves if (x.name, x.reading == "equals") not in kinds
+            ]:
                 raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
             return parsed
 

@@ -16,7 +16,7 @@ from termwise.formula.tree import is_negative
 from termwise.model import Model
 from termwise.model.scores import score
 from termwise.report import plots
-from termwise.tables.table import MemoryTable
+from termwise.tables.table import Table, as_column
 
 _MOST_EFFECTS = 12
 
@@ -33,8 +33,8 @@ def _svg(figure: Figure) -> Markup:
 
 def report(model: Model, X: Any, y: Any) -> str:
     """One HTML page that explains the model on this data, and fetches nothing."""
-    table, names = model.inputs(X), model.formula.variables
-    y, predicted = MemoryTable(["y"], [y], table.rows).numbers("y"), model.predict(table)
+    table = model.inputs(X)
+    y, predicted = Table(["y"], [as_column(y)], table.rows).numbers("y"), model.predict(table)
     if not (known := ~np.isnan(predicted)).any():
         raise InputError("the data has no row for which the formula has a value")
     importance = model.importance(table)
@@ -47,7 +47,7 @@ def report(model: Model, X: Any, y: Any) -> str:
             for term in model.formula.terms
         ],
         importance=importance,
-        columns=[column for name in names for column in model.columns if column.name == name],
+        columns=model.used,
         script=Markup(model.export("javascript")),
         rows=table.rows,
         unknown=int(np.sum(~known)),

@@ -10,9 +10,11 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from termwise.errors import ExtrapolationWarning
 from termwise.model import Model
-from termwise.tables.table import MemoryTable
+from termwise.model.columns import Inputs
+from termwise.model.contributions import sample_rows
+from termwise.tables.table import Table, as_column
 
-POINTS = 1500
+POINTS, _MOST_LEVELS = 1500, 12
 _INK, _ACCENT = "#2563a8", "#d1492e"
 
 
@@ -25,10 +27,12 @@ def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _sample(model: Model, X: Any, y: Any, most: int) -> tuple[MemoryTable, np.ndarray]:
+def _sample(model: Model, X: Any, y: Any, most: int) -> tuple[Table, np.ndarray]:
     table = model.inputs(X)
-    rows = np.random.default_rng(0).choice(table.rows, min(table.rows, most), replace=False)
-    actual = np.empty(0) if y is None else MemoryTable(["y"], [y], table.rows).numbers("y")[rows]
+    rows = sample_rows(table.rows, most)
+    actual = (
+        np.empty(0) if y is None else Table(["y"], [as_column(y)], table.rows).numbers("y")[rows]
+    )
     return table.take(rows), actual
 
 
@@ -70,13 +74,18 @@ def plot_residuals(model: Model, X: Any, y: Any) -> Figure:
 
 def plot_effect(model: Model, X: Any, column: str) -> Figure:
     """The prediction as one column crosses its training range: for some rows, and their mean."""
-    figure, axes = _axes(column, model.target)
     table = _sample(model, X, None, 200)[0]
-    column = table.names[table.position(column)]
-    grid = np.linspace(*model.ranges[column], 60)
-    values = {name: np.tile(table.numbers(name, gaps=True), len(grid)) for name in table.names}
-    values[column] = np.repeat(grid, table.rows)
-    curves = np.ma.masked_invalid(_predict(model, values).reshape(len(grid), -1))
-    axes.plot(grid, curves[:, :25], color=_INK, alpha=0.2, linewidth=0.8)
-    axes.plot(grid, curves.mean(axis=1), color=_ACCENT, linewidth=2)
+    name, low, high, _, origin, levels = model.used[table.position(column)]
+    figure, axes = _axes(f"{name}, days since {origin}" if origin else name, model.target)
+    grid = np.array(levels[:_MOST_LEVELS], object) if levels else np.linspace(low, high, 60)
+    values = {other: np.tile(table.cells(other), len(grid)) for other in table.names}
+    values[name] = np.repeat(grid, table.rows)
+    predicted = _predict(model, Inputs.of(values, len(values[name])))
+    curves = np.ma.masked_invalid(predicted.reshape(len(grid), -1))
+    places, style = (np.arange(len(grid)), "o") if levels else (grid, "-")
+    axes.plot(places, curves[:, :25], style, color=_INK, alpha=0.2, linewidth=0.8, markersize=3)
+    axes.plot(places, curves.mean(axis=1), style, color=_ACCENT, linewidth=2)
+    if levels:
+        labels = [level[:14] or "(missing)" for level in grid]
+        axes.set_xticks(places, labels, rotation=40, ha="right", parse_math=False)
     return figure

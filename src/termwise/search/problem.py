@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from termwise.engine.programs import decode
 from termwise.formula import Formula
+from termwise.formula.readings import Key
 
 Progress = Callable[[float], None]
 """Told, now and then, what share of the search is done."""
@@ -15,7 +17,7 @@ Progress = Callable[[float], None]
 
 @dataclass(frozen=True)
 class Problem:
-    names: tuple[str, ...]
+    names: tuple[Key, ...]
     columns: np.ndarray
     """One column to a row of the array."""
     y: np.ndarray
@@ -27,7 +29,7 @@ class Problem:
         return replace(self, columns=columns, y=self.y[chosen], weights=self.weights[chosen])
 
     @cached_property
-    def by_name(self) -> dict[str, np.ndarray]:
+    def by_name(self) -> dict[Any, np.ndarray]:
         return dict(zip(self.names, self.columns, strict=True))
 
     def formula(self, program: np.ndarray) -> Formula:

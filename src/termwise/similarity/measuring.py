@@ -11,7 +11,7 @@ from termwise.similarity.measures.catalogue import CATALOGUE, DEFAULTS, Batch
 from termwise.similarity.measures.units import Units
 from termwise.similarity.pairs import Pairs
 from termwise.similarity.taxonomy import Location, open_taxonomy
-from termwise.tables.table import MemoryTable, listed
+from termwise.tables.table import Table, as_column, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ def _built_in(pairs: Pairs, ordered: np.ndarray, names: list[str], taxonomy: Loc
 
 def _called(pairs: Pairs, ordered: np.ndarray, name: str, function: Function) -> np.ndarray:
     results = [function(pairs.texts[a], pairs.texts[b]) for a, b in ordered.tolist()]
-    return MemoryTable([name], [results], len(results)).numbers(name)
+    return Table([name], [as_column(results)], len(results)).numbers(name)
 
 
 def compute(pairs: Pairs, planned: Plan, taxonomy: Location) -> dict[str, np.ndarray]:

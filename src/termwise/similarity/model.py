@@ -18,7 +18,7 @@ from termwise.similarity.measures.units import Units
 from termwise.similarity.measuring import Measures, Plan, compute, plan
 from termwise.similarity.pairs import Pairs
 from termwise.similarity.taxonomy import Location, open_taxonomy
-from termwise.tables.table import MemoryTable, listed
+from termwise.tables.table import Table, as_column, listed
 
 if TYPE_CHECKING:
     from termwise.search.problem import Problem
@@ -86,7 +86,9 @@ class SimilarityModel:
 
         trainer = Trainer(self.method, self.max_size, Resources(self.random_state, self.n_jobs))
         weights = np.ones(len(pairs)) if weights is None else weights
-        given = MemoryTable(("scores", "sample_weight"), (scores, weights), len(pairs))
+        given = Table(
+            ("scores", "sample_weight"), (as_column(scores), as_column(weights)), len(pairs)
+        )
         scores, weights = map(given.numbers, given.names)
         if len(pairs) < MIN_PAIRS:
             raise InputError(f"too few pairs: a fit needs {MIN_PAIRS}, and there are {len(pairs)}")

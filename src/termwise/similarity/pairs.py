@@ -7,7 +7,7 @@ import numpy as np
 
 from termwise.errors import InputError
 from termwise.similarity.words import split
-from termwise.tables.table import MemoryTable, Table, as_table
+from termwise.tables.table import Table, as_table
 
 MAX_WORDS = 500
 
@@ -31,7 +31,7 @@ class Pairs:
             if any(isinstance(row, str) or len(row) != 2 for row in rows):
                 raise InputError("each pair must be two texts, as in [('car', 'bicycle')]")
             sides = [np.array([row[side] for row in rows], object) for side in (0, 1)]
-            pairs = MemoryTable(("left", "right"), sides, len(rows))
+            pairs = Table(("left", "right"), sides, len(rows))
         table = as_table(pairs)
         named = [name for name in table.names if name]
         if len(named) < 2:

@@ -35,7 +35,7 @@ def cautious_line(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
 
     The penalty is the one with the greatest marginal likelihood.
     """
-    names, weights = problem.names, problem.weights
+    names, weights = list(map(str, problem.names)), problem.weights
     centre = np.average(problem.columns, axis=1, weights=weights)[:, None]
     # Built-in measures share a scale, so one that barely varies here must not be magnified.
     floors = np.array([0.2 if name in CATALOGUE else 1e-12 for name in names])
@@ -94,8 +94,8 @@ class Trainer:
             raise InputError("SyRe needs a max_size of at least 5")
 
     def _search(self, problem: Problem, max_size: int, edits: int) -> Model:
-        data = Dataset(problem, "score")
-        padded = Dataset(_with_prior(problem, self.resources.seed), "score")
+        data = Dataset.plain(problem, "score")
+        padded = Dataset.plain(_with_prior(problem, self.resources.seed), "score")
         model = fit_default(padded, Settings(max_size, edits), self.resources)[0]
         return replace(model, front=tuple(data.member(member.formula) for member in model.front))
 
@@ -104,7 +104,7 @@ class Trainer:
             return self._search(problem, self.max_size, _EDITS + 4 * len(problem.y))
         genes = min(syre.Settings.n_genes, (self.max_size - 5) // 2 * 2 + 1)
         settings = syre.Settings(n_genes=genes, evolve_precedence=self.method == "syre-op")
-        return fit_syre(Dataset(problem, "score"), settings, self.resources)[0]
+        return fit_syre(Dataset.plain(problem, "score"), settings, self.resources)[0]
 
     def __call__(self, problem: Problem, measures: list[str]) -> Formulas:
         """The main formula may use `measures`; the problem also has the surface measures."""
@@ -121,7 +121,7 @@ class Trainer:
             )
         limits = float(problem.y.min()), float(problem.y.max())
         main = replace(self._main(only(measures, known)), limits=limits)
-        always = [name for name in problem.names if name in SURFACE or name not in CATALOGUE]
+        always = [name for name in problem.by_name if name in SURFACE or name not in CATALOGUE]
         rows = ~known if (~known).sum() >= _FALLBACK_PAIRS else np.ones_like(known)
         size = min(_FALLBACK_SIZE, self.max_size)
         return Formulas(main, self._search(only(always, rows), size, _EDITS // 6).formula)

@@ -1,11 +1,8 @@
-"""Reads CSV and TSV files as people and spreadsheets save them."""
+"""Reads CSV and TSV files as people and spreadsheets save them, a block of rows at a time."""
 
-import gzip
-import re
-import zlib
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -14,99 +11,43 @@ import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from termwise.errors import InputError
+from termwise.tables.habits import Habits
 from termwise.tables.layout import Layout, find_layout, is_remark
 from termwise.tables.table import Table
 
-MAX_UNPACKED = 512 * 2**20
-
-_MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|missing|\?|-+|\.)$"
-_SPACES = " '\u00a0\u202f\u2019"
-_GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
-"""For each decimal mark, what may stand between groups of digits."""
+BLOCK = 2**22
+"""The characters in a block, and the most in one row."""
 
 
-def _number_pattern(mark: str) -> str:
-    point, gap = re.escape(mark), f"[{_GROUPING[mark]}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({gap}\d\d)*({gap}\d\d\d)+)"
-    return rf"(?i)^[-+]?(({whole}({point}\d*)?|{point}\d+)(e[-+]?\d+)?|inf|infinity)$"
+def open_text(path: Path) -> TextIO:
+    """A file in UTF-8, Windows-1252 or any encoding with a byte-order mark."""
+    with path.open("rb") as file:
+        head = file.read(4 * BLOCK)
+    # Whole lines of whole characters, in any of the encodings.
+    if len(head) == 4 * BLOCK:
+        head = head[: head.rfind(b"\n") // 4 * 4 if b"\0" in head else head.rfind(b"\n")]
+    found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
+    if found.unicode_markup is None or "\0" in found.unicode_markup:
+        raise InputError("it is not a CSV, TSV, xlsx or Parquet file")
+    return path.open(encoding=found.original_encoding or "utf-8", newline="")
 
 
-def _tidy(cells: Any) -> Any:
-    """The cells with the usual spellings of "missing" made null, and one kind of minus sign."""
-    cells = pc.replace_substring(cells, "\u2212", "-")
-    return pc.if_else(pc.match_substring_regex(cells, _MISSING), None, cells)
+def _pieces(file: TextIO) -> Iterator[str]:
+    """Runs of whole rows. A line break within quotes does not end a row."""
+    while text := file.read(BLOCK):
+        lines, is_open, room = [text], text.count('"') % 2, BLOCK
+        while room and (line := file.readline(room)):
+            lines.append(line)
+            room -= len(line)
+            if len(line) == BLOCK:
+                raise InputError(f"a row is longer than the limit of {BLOCK:,} characters")
+            if not (is_open := (is_open + line.count('"')) % 2):
+                break
+        yield "".join([*lines, "" if room else file.readline(BLOCK)])
 
 
-def _misfits(cells: Any) -> dict[str, np.ndarray]:
-    """For each decimal mark, the rows that are not numbers under it."""
-    fits = {mark: pc.match_substring_regex(cells, _number_pattern(mark)) for mark in _GROUPING}
-    return {mark: np.flatnonzero(~fit.fill_null(True).to_numpy()) for mark, fit in fits.items()}
-
-
-def _convert(cells: Any, mark: str) -> np.ndarray:
-    cells = pc.replace_substring_regex(cells, f"[{_GROUPING[mark]}]", "")
-    return pc.replace_substring(cells, mark, ".").cast(pa.float64()).to_numpy()
-
-
-class DelimitedTable(Table):
-    def __init__(self, text: str, decimal: str | None) -> None:
-        layout = find_layout(text)
-        columns, row_numbers = _read_body(text, layout)
-        filled = [pc.not_equal(column, "").to_numpy() for column in columns]
-        kept = np.logical_or.reduce(filled)
-        wanted = [k for k, name in enumerate(layout.names) if name or filled[k].any()]
-        self._columns = [columns[k] if kept.all() else columns[k].filter(kept) for k in wanted]
-        self._row_numbers = row_numbers[kept]
-        self._decimal = decimal
-        self._point_is_usual = layout.separator != ";"
-        self._comma_separated = layout.separator == ","
-        super().__init__([layout.names[k] for k in wanted], len(self._row_numbers))
-
-    def _labels(self, rows: np.ndarray) -> tuple[np.ndarray, str]:
-        return self._row_numbers[rows], ""
-
-    def cells(self, name: str) -> np.ndarray:
-        return self._columns[self.position(name)].to_numpy()
-
-    @cached_property
-    def _evident_marks(self) -> set[str]:
-        """The decimal marks of the columns that can be read in only one way."""
-        fitting = [
-            {mark for mark, rows in _misfits(_tidy(column[:10_000])).items() if not len(rows)}
-            for column in self._columns
-        ]
-        return set().union(*(marks for marks in fitting if len(marks) == 1))
-
-    def _numbers(self, position: int) -> np.ndarray:
-        name, cells = self.names[position], self._columns[position]
-        # "1.250" is a thousand and more in a file whose other numbers have decimal commas.
-        if self._decimal == "." or (self._comma_separated and not self._decimal):
-            try:
-                return cells.cast(pa.float64()).to_numpy()
-            except pa.ArrowInvalid:
-                pass
-        cells = _tidy(cells)
-        misfits = _misfits(cells)
-        allowed = self._decimal or "".join(_GROUPING)
-        readings = {mark: _convert(cells, mark) for mark in allowed if not len(misfits[mark])}
-        if not readings:
-            row = min((misfits[mark] for mark in allowed), key=len)[0]
-            raise self._refuse(name, row, f"{cells[row].as_py()[:40]!r} is not a number")
-        if len(readings) == 1 or np.array_equal(readings["."], readings[","], equal_nan=True):
-            return next(iter(readings.values()))
-        if len(self._evident_marks) == 1:
-            return readings[next(iter(self._evident_marks))]
-        row = int(np.argmax(np.abs(readings["."] - readings[","]) > 0))
-        cell = cells[row].as_py()
-        if self._point_is_usual and "." in cell:
-            return readings["."]
-        raise self._refuse(
-            name, row, f"{cell!r} can be read in two ways; give --decimal . or --decimal ,"
-        )
-
-
-def _read_body(text: str, layout: Layout) -> tuple[list[Any], np.ndarray]:
-    """The cells below the header as trimmed text, and each row's number in the file."""
+def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray, int]:
+    """The cells, each row's number in the file, and the last number, given the rows `above`."""
     skipped: list[int] = []
     ragged: list[Any] = []
 
@@ -120,8 +61,10 @@ def _read_body(text: str, layout: Layout) -> tuple[list[Any], np.ndarray]:
     keys = [str(k) for k in range(len(layout.names))]
     try:
         body = pyarrow.csv.read_csv(
-            pa.BufferReader((text[layout.body_start :] or "\n").encode()),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 24),
+            pa.BufferReader((text or "\n").encode()),
+            pyarrow.csv.ReadOptions(
+                column_names=keys, use_threads=False, block_size=4 * len(text) + 64
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
                 newlines_in_values=True,
@@ -135,36 +78,40 @@ def _read_body(text: str, layout: Layout) -> tuple[list[Any], np.ndarray]:
             raise InputError(f"it is not a table: {error}") from None
         row = ragged[0]
         raise InputError(
-            f"row {layout.header_row + row.number} has {row.actual_columns} cells, "
+            f"row {above + row.number} has {row.actual_columns} cells, "
             f"where the other rows have {row.expected_columns}: {row.text[:60]!r}"
         ) from None
-    numbers = np.setdiff1d(np.arange(1, len(body) + len(skipped) + 1), skipped, assume_unique=True)
-    return [pc.utf8_trim_whitespace(column) for column in body.columns], numbers + layout.header_row
+    count = len(body) + len(skipped)
+    numbers = np.delete(np.arange(1, count + 1), np.array(skipped, int) - 1) + above
+    return [column.combine_chunks() for column in body.columns], numbers, above + count
 
 
-def read_text(path: Path) -> str:
-    """A file's text, in UTF-8, Windows-1252 or any encoding with a byte-order mark; or gzipped."""
-    if path.suffix == ".gz":
-        try:
-            with gzip.open(path) as file:
-                data = file.read(MAX_UNPACKED + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"it is a damaged gzip file ({error})") from None
-        if len(data) > MAX_UNPACKED:
-            raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED // 2**20} MiB")
-    else:
-        data = path.read_bytes()
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError("it is not a CSV, TSV or other text file")
-    return text
+def tidy_table(names: list[str], columns: list[Any], numbers: np.ndarray, habits: Habits) -> Table:
+    """A table of text, without its empty rows, or the columns that are empty from the top."""
+
+    def blank(column: Any) -> np.ndarray:
+        return np.asarray(pc.equal(pc.utf8_trim_whitespace(column), ""))
+
+    if habits.filled is None:
+        habits.filled = [k for k, name in enumerate(names) if name or not blank(columns[k]).all()]
+    names, columns = [names[k] for k in habits.filled], [columns[k] for k in habits.filled]
+    empty = np.ones(len(numbers), bool)
+    for column in columns:
+        if empty.any():
+            empty &= blank(column)
+    if empty.any():
+        columns, numbers = [column.filter(~empty) for column in columns], numbers[~empty]
+    return Table(names, columns, len(numbers), habits, numbers)
 
 
-def read_table(path: Path, decimal: str | None = None) -> Table:
-    """Read a delimited text file. `decimal` settles numbers such as "1,250"."""
-    if decimal not in (None, *_GROUPING):
-        raise InputError(f"the decimal mark must be . or , and not {decimal!r}")
-    try:
-        return DelimitedTable(read_text(path), decimal)
-    except InputError as error:
-        raise InputError(f"cannot read {path}: {error}") from None
+def delimited_blocks(path: Path, habits: Habits) -> Iterator[Table]:
+    with open_text(path) as file:
+        pieces = _pieces(file)
+        text = next(pieces, "").removeprefix("\ufeff")
+        layout = find_layout(text)
+        habits.separator, above = layout.separator, layout.header_row
+        piece: str | None = text[layout.body_start :]
+        while piece is not None:
+            columns, numbers, above = _parse(piece, layout, above)
+            yield tidy_table(layout.names, columns, numbers, habits)
+            piece = next(pieces, None)

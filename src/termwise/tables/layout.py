@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from termwise.errors import InputError
+from termwise.tables.table import check_width
 
 _SEPARATORS = "\t;|,"
 """In order of preference: a comma may also be a decimal mark, and so comes last."""
@@ -26,32 +27,32 @@ def is_remark(line: str) -> bool:
     return not line.strip() or line.startswith(("# ", "##"))
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     number: int
     cells: list[str]
-    end: int
+    end: int = 0
 
 
-def _sample(text: str, separator: str) -> list[_Row]:
+def _sample(text: str, separator: str) -> list[Row]:
     stream = io.StringIO(text, newline="")
     reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=True)
     return [
-        _Row(number, [cell.strip() for cell in cells], stream.tell())
+        Row(number, [cell.strip() for cell in cells], stream.tell())
         for number, cells in enumerate(islice(reader, _SAMPLE_ROWS), 1)
         if "".join(cells).strip()
     ]
 
 
-def _usual_width(rows: list[_Row]) -> tuple[int, int]:
+def _usual_width(rows: list[Row]) -> tuple[int, int]:
     """The commonest number of cells in a row, and how many rows have it."""
     counts = Counter(len(row.cells) for row in rows)
     return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
 def find_layout(text: str) -> Layout:
-    """The separator splits rows most evenly; the header is the first row that spans the table."""
+    """The separator is the one that splits the rows most evenly."""
     try:
-        samples = {separator: _sample(text[:4_000_000], separator) for separator in _SEPARATORS}
+        samples = {separator: _sample(text, separator) for separator in _SEPARATORS}
     except csv.Error as error:
         raise InputError(f"it is not a table: {error}") from None
 
@@ -67,19 +68,24 @@ def find_layout(text: str) -> Layout:
     separator = max(_SEPARATORS, key=evenness)
     if evenness(separator) < 1 and _usual_width(samples[","])[1] == len(samples[","]):
         separator = ","
-    rows = samples[separator]
+    header = find_header(samples[separator])
+    return Layout(separator, header.cells, header.number, header.end)
+
+
+def find_header(rows: list[Row]) -> Row:
+    """The first of these rows, none of them empty, that spans the table."""
     if not rows:
         raise InputError("it is empty")
     width = _usual_width(rows)[0]
+    check_width(width)
     usual = [row for row in rows if len(row.cells) == width]
     # The first used column may lack a name: that is how a saved row index looks.
     used = [k for k in range(width) if any(row.cells[k] for row in usual)]
     named = used[1:] or used
 
-    def spans(row: _Row) -> int:
+    def spans(row: Row) -> int:
         return sum(k < len(row.cells) and bool(row.cells[k]) for k in named)
 
     candidates = [row for row in rows if len(row.cells) == width or not is_remark(row.cells[0])]
     header = next((row for row in candidates if 2 * spans(row) > len(named)), usual[0])
-    names = (header.cells + [""] * width)[:width]
-    return Layout(separator, names, header.number, header.end)
+    return header._replace(cells=(header.cells + [""] * width)[:width])

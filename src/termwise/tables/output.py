@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -23,10 +25,13 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: permission denied")
 
 
-def write_atomically(path: Path, text: str) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A file to write, which takes the place of `path` only once it is complete."""
     check_writable(path)
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        path.write_text(text, encoding="utf-8")
+        with path.open("w", encoding="utf-8") as file:
+            yield file
         return
     path = path.resolve()
     draft = path.with_name(f".termwise-{uuid.uuid4().hex}")
@@ -34,7 +39,7 @@ def write_atomically(path: Path, text: str) -> None:
         with draft.open("x", encoding="utf-8", newline="\n") as file:
             if path.exists():
                 shutil.copymode(path, draft)
-            file.write(text)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -51,7 +56,20 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
-def as_csv(columns: Mapping[str, np.ndarray]) -> str:
+def write_csv(blocks: Iterable[Mapping[str, np.ndarray]], file: TextIO) -> None:
     """Numbers are written exactly, and a missing one as nan."""
-    cells = [map(repr if c.dtype.kind == "f" else _cell, c.tolist()) for c in columns.values()]
-    return "\n".join(map(",".join, [map(_cell, columns), *zip(*cells, strict=True)])) + "\n"
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def cells(column: np.ndarray) -> Any:
+        if column.dtype.kind == "f":
+            return pa.array(column).cast(pa.string())
+        coded = pa.array(column, pa.string()).dictionary_encode()
+        return pa.array(map(_cell, coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
+
+    for number, columns in enumerate(blocks):
+        if number == 0:
+            file.write(",".join(map(_cell, columns)) + "\n")
+        rows = pc.binary_join_element_wise(*map(cells, columns.values()), ",")
+        lines = pa.ListArray.from_arrays([0, len(rows)], rows)
+        file.write(pc.binary_join(lines, "\n")[0].as_py() + "\n" * bool(len(rows)))

@@ -1,15 +1,23 @@
 """Named columns, whatever they came from."""
 
-from abc import ABC, abstractmethod
+import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from termwise.errors import InputError
+from termwise.errors import DataWarning, InputError
+from termwise.tables.habits import CellError, Habits, loosely
+
+if TYPE_CHECKING:
+    from termwise.tables.cells import Cells
+
+MAX_COLUMNS = 50_000
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -17,32 +25,50 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
 
-def _loosely(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
 
 
-class Table(ABC):
+class Table:
     """Columns are converted only when asked for, so those that nobody needs may hold anything."""
 
-    def __init__(self, names: Sequence[str], rows: int) -> None:
-        self.names, self.rows = tuple(names), rows
+    has_names = True
+    """False for an array, whose columns were given names."""
 
-    @abstractmethod
-    def _numbers(self, position: int) -> np.ndarray: ...
+    def __init__(
+        self,
+        names: Sequence[str],
+        columns: Sequence[Any],
+        rows: int,
+        habits: Habits | None = None,
+        row_numbers: np.ndarray | None = None,
+    ) -> None:
+        """A file has `habits`, and `row_numbers` as a spreadsheet would show them."""
+        self.names, self.columns, self.rows = tuple(names), columns, rows
+        self.is_file, self.habits = habits is not None, habits or Habits()
+        self.row_numbers: Any = range(rows) if row_numbers is None else row_numbers
 
-    @abstractmethod
-    def cells(self, name: str) -> np.ndarray:
-        """The column as it was given, for use as labels."""
-
-    def _labels(self, rows: np.ndarray) -> tuple[np.ndarray, str]:
-        """The numbers by which the user knows these rows, and a remark on how they count."""
-        return rows, " (counting from 0)"
+    def take(self, rows: slice | np.ndarray) -> Self:
+        part = copy(self)
+        part.columns = [
+            column.take(rows)
+            if self.is_file and not isinstance(rows, slice)
+            else getattr(column, "iloc", column)[rows]
+            for column in self.columns
+        ]
+        numbers = self.row_numbers if isinstance(rows, slice) else np.asarray(self.row_numbers)
+        part.row_numbers = numbers[rows]
+        part.rows = len(part.row_numbers)
+        return part
 
     def places(self, rows: Sequence[int] | np.ndarray, most: int = 10) -> str:
         """Where the user finds these rows."""
-        labels, remark = self._labels(np.asarray(rows[:most]))
+        labels = ", ".join(str(self.row_numbers[row]) for row in rows[:most])
         more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-        return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, labels))}{more}{remark}"
+        return (
+            f"row{'s' * (len(rows) > 1)} {labels}{more}{' (counting from 0)' * (not self.is_file)}"
+        )
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -50,13 +76,13 @@ class Table(ABC):
         return {name: at for at, name in enumerate(self.names) if counts[name] == 1}
 
     def has(self, name: str) -> bool:
-        return any(_loosely(own) == _loosely(name) for own in self.names)
+        return any(loosely(own) == loosely(name) for own in self.names)
 
     def position(self, name: str) -> int:
         """The column with this name or, failing that, the only one that differs just in case."""
         if name in self._positions:
             return self._positions[name]
-        alike = [at for at, own in enumerate(self.names) if _loosely(own) == _loosely(name)]
+        alike = [at for at, own in enumerate(self.names) if loosely(own) == loosely(name)]
         if len(alike) == 1:
             return alike[0]
         if alike:
@@ -65,72 +91,128 @@ class Table(ABC):
         hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(self.names)}"
         raise InputError(f"there is no column {name!r}; {hint}")
 
-    def _refuse(self, name: str, row: int, problem: str) -> InputError:
+    def fault(self, name: str, row: int, problem: str) -> InputError:
         return InputError(f"column {name!r}, {self.places([row])}: {problem}")
 
-    def unchecked(self, name: str) -> np.ndarray:
-        """The column as float64s, which may be NaN or infinite. It is not copied needlessly."""
-        return self._numbers(self.position(name))
+    @contextmanager
+    def _placed(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            raise self.fault(name, error.row, error.problem) from None
 
-    def numbers(self, name: str, *, gaps: bool = False) -> np.ndarray:
-        """The column as finite float64s, with NaN for missing values if `gaps` are allowed."""
-        values = np.ascontiguousarray(self.unchecked(name))
+    def _plain(self, name: str) -> np.ndarray | None:
+        """The column, if it is an array of real numbers or holds one."""
+        column = self.columns[self.position(name)]
+        if self.is_file or not isinstance(getattr(column, "dtype", None), np.dtype):
+            return None
+        if (array := np.asarray(column)).shape != (self.rows,):
+            raise InputError(f"{name!r} has the shape {array.shape}, not ({self.rows},)")
+        if array.dtype.kind == "c":
+            raise InputError(f"Complex data not supported: column {name!r} is {array.dtype}")
+        return array if array.dtype.kind in "biuf" else None
+
+    def _cells(self, position: int) -> "Cells":
+        from termwise.tables.cells import Cells
+
+        column = self.columns[position]
+        if len(column) != self.rows:
+            raise InputError(f"{self.names[position]!r} has {len(column)} rows, not {self.rows}")
+        return Cells(column, self.habits, self.is_file)
+
+    def _evident_marks(self) -> set[str]:
+        if self.habits.evident_marks is None:
+            marks = (self._cells(k).evident_marks() for k in range(len(self.names)))
+            self.habits.evident_marks = set().union(*marks)
+        return self.habits.evident_marks
+
+    def _checked(self, name: str, values: np.ndarray, stray: Any, gaps: bool) -> np.ndarray:
+        """A stray word among numbers counts as a gap, where those are allowed."""
+        if stray:
+            fault = self.fault(name, stray.row, stray.problem)
+            if not gaps or np.isnan(values).all():
+                raise fault
+            warnings.warn(f"{fault}; read as missing", DataWarning, stacklevel=2)
+        return values
+
+    def kind(self, name: str) -> str:
+        """What the column holds: "number", "date" or "category"."""
+        return self._cells(self.position(name)).kind() if self._plain(name) is None else "number"
+
+    def cells(self, name: str) -> np.ndarray:
+        """The column as it was given, or a file's as text."""
+        at = self.position(name)
+        return np.asarray(self._cells(at).text if self.is_file else self.columns[at])
+
+    def labels(self, name: str, known: Collection[str] = ()) -> np.ndarray:
+        """The column as text, with "" for a missing value unless that is a `known` category."""
+        return self._cells(self.position(name)).labels(known)
+
+    def days(self, name: str) -> np.ndarray:
+        """The column's dates as days since 1970 began, with NaN for missing values."""
+        with self._placed(name):
+            return self._checked(name, *self._cells(self.position(name)).days(name), gaps=True)
+
+    def unchecked(self, name: str, gaps: bool = True) -> np.ndarray:
+        """The column as float64s, which may be NaN or infinite. It is not copied needlessly."""
+        if (plain := self._plain(name)) is not None:
+            return np.asarray(plain, np.float64)
+        with self._placed(name):
+            cells = self._cells(self.position(name))
+            return self._checked(name, *cells.numbers(self._evident_marks), gaps)
+
+    def finite(self, name: str, values: np.ndarray, gaps: bool) -> np.ndarray:
+        """Refuse the column's values if one is infinite, or NaN where no `gaps` are allowed."""
         bad = np.isinf(values) if gaps else ~np.isfinite(values)
         if bad.any():
             row = int(bad.argmax())
             problem = "missing (NaN)" if np.isnan(values[row]) else "infinite"
-            raise self._refuse(name, row, f"the value is {problem}")
+            raise self.fault(name, row, f"the value is {problem}")
         return values
 
+    def numbers(self, name: str, *, gaps: bool = False) -> np.ndarray:
+        """The column as finite float64s, with NaN for missing values if `gaps` are allowed."""
+        return self.finite(name, np.ascontiguousarray(self.unchecked(name, gaps)), gaps)
 
-class MemoryTable(Table):
-    def __init__(self, names: Sequence[str], columns: Sequence[Any], rows: int) -> None:
-        super().__init__(names, rows)
-        self._columns = columns
 
-    def cells(self, name: str) -> np.ndarray:
-        return np.asarray(self._columns[self.position(name)])
-
-    def take(self, rows: Sequence[int] | np.ndarray) -> "MemoryTable":
-        return MemoryTable(self.names, [np.asarray(c)[rows] for c in self._columns], len(rows))
-
-    def _numbers(self, position: int) -> np.ndarray:
-        name, cells = self.names[position], np.asarray(self._columns[position])
-        if cells.shape != (self.rows,):
-            raise InputError(f"{name!r} has the shape {cells.shape}, not ({self.rows},)")
-        if cells.dtype.kind in "biuf":
-            return np.asarray(cells, dtype=np.float64)
-        if cells.dtype.kind in "cmM":
-            raise InputError(f"column {name!r} holds {cells.dtype} values, not real numbers")
-        values = np.empty(self.rows)
-        for row, cell in enumerate(cells.tolist()):
-            try:
-                values[row] = np.nan if cell is None or str(cell) == "<NA>" else float(cell)
-            except (TypeError, ValueError):
-                raise self._refuse(name, row, f"{str(cell)[:40]!r} is not a number") from None
+def as_column(values: Any) -> Any:
+    """A series as it is, since NumPy would lose its categories; anything else as an array."""
+    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "iloc"):
         return values
+    array = np.atleast_1d(np.asarray(values))
+    return np.atleast_1d(np.asarray(values, object)) if array.dtype.kind in "SU" else array
 
 
 def as_table(data: Any, names: Sequence[str] | None = None) -> Table:
     """A table from a frame or a mapping of columns, or from rows whose columns are `names`."""
     if isinstance(data, Table):
         return data
+    if hasattr(data, "toarray"):
+        raise InputError("sparse input is not supported; pass X.toarray()")
     if isinstance(data, Mapping):
-        columns = [np.atleast_1d(column) for column in data.values()]
-        return MemoryTable(list(map(str, data)), columns, max(map(len, columns), default=0))
-    labels = list(getattr(data, "columns", ()))
-    if any(isinstance(label, str) for label in labels):
-        return MemoryTable(list(map(str, labels)), [data[label] for label in labels], len(data))
-    try:
-        array = np.asarray(data)
-    except ValueError:
-        raise InputError("the rows of X differ in length") from None
-    if array.ndim != 2:
-        raise InputError(
-            f"X must be a table of rows and columns, but its shape is {array.shape}. "
-            "Reshape your data: X.reshape(-1, 1) is one column, X.reshape(1, -1) one row"
+        columns = [as_column(column) for column in data.values()]
+        return Table(list(map(str, data)), columns, max(map(len, columns), default=0))
+    if hasattr(data, "columns"):
+        labels, rows = list(getattr(data, "column_names", data.columns)), len(data)
+        columns = (
+            [c for _, c in data.items()] if hasattr(data, "iloc") else [data[c] for c in labels]
         )
-    width = array.shape[1]
-    if names is not None and width != len(names):
-        raise InputError(f"X has {width} columns, but the model was fitted on {len(names)}")
-    return MemoryTable(names or [f"x{k}" for k in range(width)], list(array.T), len(array))
+        if any(isinstance(label, str) for label in labels):
+            return Table(list(map(str, labels)), columns, rows)
+    else:
+        try:
+            array = np.asarray(data)
+        except ValueError:
+            raise InputError("the rows of X differ in length") from None
+        if array.ndim != 2:
+            raise InputError(
+                f"X must be a table of rows and columns, but its shape is {array.shape}. "
+                "Reshape your data: X.reshape(-1, 1) is one column, X.reshape(1, -1) one row"
+            )
+        array = np.asarray(data, object) if array.dtype.kind in "SU" else array
+        columns, rows = list(array.T), len(array)
+    if names is not None and len(columns) != len(names):
+        raise InputError(f"X has {len(columns)} columns, but the model was fitted on {len(names)}")
+    table = Table(names or [f"x{k}" for k in range(len(columns))], columns, rows)
+    table.has_names = False
+    return table

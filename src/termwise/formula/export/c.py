@@ -25,7 +25,7 @@ _WORDS = frozenset(
     reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
     std struct switch template this thread_local throw true try typedef typeid typename typeof union
     unix unsigned using virtual void volatile wchar_t while xor xor_eq fabs pow power square minimum
-    maximum pdiv greater isfinite predict""".split()  # noqa: SIM905
+    maximum pdiv greater isfinite isnan strcmp size_t predict""".split()  # noqa: SIM905
 ) | set(ELEMENTARY)
 
 
@@ -40,7 +40,15 @@ def _two(name: str, value: str) -> str:
     return f"static double {name}(double a, double b) {{ return {value}; }}"
 
 
-def _export(job: Job, header: str, space: str) -> str:
+def _literal(text: str) -> str:
+    """UTF-8, with an octal escape for every byte that could be more than text."""
+    plain = re.compile(r"[ !#-9;=@-Z_a-z]")
+    return '"{}"'.format(
+        "".join(chr(byte) if plain.match(chr(byte)) else f"\\{byte:03o}" for byte in text.encode())
+    )
+
+
+def _export(job: Job, headers: tuple[str, str], space: str) -> str:
     # The library's fmin, fmax and pow can lose a NaN, so they have stand-ins.
     forms = {
         **ARITHMETIC,
@@ -53,21 +61,24 @@ def _export(job: Job, header: str, space: str) -> str:
             pdiv=_two("pdiv", f"{space}fabs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
             greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : NAN"),
         ),
+        "equals": Form(f'({space}strcmp({{a}} ? {{a}} : "", {{b}}) == 0 ? 1.0 : 0.0)'),
+        "missing": Form(f"({space}isnan({{a}}) ? 1.0 : 0.0)"),
+        "fill": Form(f"({space}isnan({{a}}) ? {{b}} : {{a}})"),
         "abs": Form(space + "fabs({a})"),
         "pow_by_number": Form(space + "pow({a}, {b})"),
         "finite": Form(f"({space}isfinite({{a}}) ? {{a}} : NAN)"),
     }
     names = identifiers(job.variables, _Reserved())
-    arguments = ", ".join(f"double {name}" for name in names.values()) or "void"
-    dialect = Dialect(forms, repr(math.pi))
-    return f"#include <{header}>\n\n" + braced(
-        job, dialect, names, f"double predict({arguments})", "const double"
-    )
+    arguments = job.declared(names, "double ", "const char *") or "void"
+    dialect = Dialect(forms, repr(math.pi), text=_literal)
+    includes = "".join(f"#include <{header}>\n" for header in headers[: 1 + bool(job.texts)])
+    head = f"double predict({arguments})"
+    return f"{includes}\n{braced(job, dialect, names, head, 'const double')}"
 
 
 def c(job: Job) -> str:
-    return _export(job, "math.h", "")
+    return _export(job, ("math.h", "string.h"), "")
 
 
 def cpp(job: Job) -> str:
-    return _export(job, "cmath", "std::")
+    return _export(job, ("cmath", "cstring"), "std::")

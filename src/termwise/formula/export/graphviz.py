@@ -2,7 +2,7 @@
 
 from termwise.formula.export.printer import Job
 from termwise.formula.operators import Operator
-from termwise.formula.printer import write_number
+from termwise.formula.printer import write, write_number
 from termwise.formula.tree import Leaf, Variable, fold
 
 
@@ -22,7 +22,7 @@ def graphviz(job: Job) -> str:
 
     def leaf(node: Leaf) -> int:
         if isinstance(node, Variable):
-            return add(node.name, "box")
+            return add(write((node,)) if node.reading else node.name, "box")
         return add(node.name or write_number(node.value), "plaintext")
 
     def apply(operator: Operator, *operands: int) -> int:

@@ -21,7 +21,7 @@ _RESERVED = frozenset(
     else enum extends false final finally float for goto if implements import instanceof int
     interface long native new null package private protected public return short static strictfp
     super switch synchronized this throw throws transient true try void volatile while yield
-    Double Math""".split()  # noqa: SIM905
+    Double Math String""".split()  # noqa: SIM905
 )
 _MOST_ARGUMENTS, _MOST_NODES = 127, 15_000
 """A method's limits: 255 words of arguments, and 64 KiB of code."""
@@ -42,6 +42,9 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
         greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : Double.NaN"),
     ),
+    "equals": Form('({b}.equals({a} == null ? "" : {a}) ? 1.0 : 0.0)'),
+    "missing": Form("(Double.isNaN({a}) ? 1.0 : 0.0)"),
+    "fill": Form("(Double.isNaN({a}) ? {b} : {a})"),
     "pow_by_number": Form("Math.pow({a}, {b})"),
     "finite": Form("(Double.isFinite({a}) ? {a} : Double.NaN)"),
 }
@@ -53,6 +56,6 @@ def java(job: Job) -> str:
             f"a Java method holds at most {_MOST_ARGUMENTS} variables and {_MOST_NODES:,} nodes"
         )
     names = identifiers(job.variables, _RESERVED)
-    head = f"public static double predict({', '.join(f'double {name}' for name in names.values())})"
+    head = f"public static double predict({job.declared(names, 'double ', 'String ')})"
     body = braced(job, Dialect(_FORMS, "Math.PI"), names, head, "final double")
     return f"final class Model {{\n{indent(body, '    ')}}}\n"

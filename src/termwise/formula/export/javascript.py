@@ -1,5 +1,7 @@
 """JavaScript."""
 
+import json
+
 from termwise.formula.export.printer import (
     ARITHMETIC,
     ELEMENTARY,
@@ -36,12 +38,20 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a === a ? 1 : a / b"),
         greater=_two("greater", "a > b ? 1 : a <= b ? 0 : NaN"),
     ),
+    "equals": Form('(({a} ?? "") === {b} ? 1 : 0)'),
+    "missing": Form("(Number.isNaN({a} ?? NaN) ? 1 : 0)"),
+    "fill": Form("(Number.isNaN({a} ?? NaN) ? {b} : {a})"),
     "pow_by_number": Form("Math.pow({a}, {b})"),
     "finite": Form("(Number.isFinite({a}) ? {a} : NaN)"),
 }
 
 
+def _literal(text: str) -> str:
+    """It cannot end a page's script element."""
+    return json.dumps(text).replace("<", "\\u003c")
+
+
 def javascript(job: Job) -> str:
     names = identifiers(job.variables, _RESERVED)
     head = f"function predict({', '.join(names.values())})"
-    return braced(job, Dialect(_FORMS, "Math.PI"), names, head, "const")
+    return braced(job, Dialect(_FORMS, "Math.PI", text=_literal), names, head, "const")

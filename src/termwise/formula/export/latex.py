@@ -21,7 +21,7 @@ _FORMS = {
     },
     **{
         n: Form(rf"\operatorname{{{{{n}}}}}\left({{a}}, {{b}}\right)", Binding.POWER)
-        for n in ("min", "max", "pdiv")
+        for n in ("min", "max", "pdiv", "fill")
     },
     "mul": infix(r" \cdot ", Binding.PRODUCT),
     "div": Form(r"\frac{{{a}}}{{{b}}}", Binding.POWER),
@@ -29,6 +29,8 @@ _FORMS = {
     "square": Form("{a}^{{2}}", Binding.POWER, (Binding.ATOM, 0)),
     "sqrt": Form(r"\sqrt{{{a}}}", Binding.POWER),
     "abs": Form(r"\left|{a}\right|"),
+    "equals": Form(r"\left[{a} = {b}\right]"),
+    "missing": Form(r"\operatorname{{missing}}\left({a}\right)", Binding.POWER),
     "greater": Form(r"\left[{a} > {b}\right]"),
 }
 
@@ -38,12 +40,18 @@ def _name(name: str) -> str:
     return name if letter else rf"\text{{{name.translate(_ESCAPES)}}}"
 
 
+def _quoted(text: str) -> str:
+    return _name(f'"{text}"')
+
+
 def _number(value: float) -> str:
     digits, _, exponent = write_number(value).partition("e")
     return rf"{digits} \times 10^{{{exponent}}}" if exponent else digits
 
 
 def latex(job: Job) -> str:
-    dialect = Dialect(_FORMS, r"\pi", _number, r"\left({}\right)", has_statements=False)
+    dialect = Dialect(
+        _FORMS, r"\pi", _number, r"\left({}\right)", has_statements=False, text=_quoted
+    )
     text = write(job, dialect, {name: _name(name) for name in job.variables}).result
     return (f"{_name(job.target)} = {text}" if job.target else text) + "\n"

@@ -18,8 +18,8 @@ def _call(name: str, operands: str) -> Form:
 
 
 _FORMS = {
-    **{name: _call(name, "{a}") for name in ELEMENTARY},
-    **{name: _call(name, "{a}<mo>,</mo>{b}") for name in ("min", "max", "pdiv")},
+    **{name: _call(name, "{a}") for name in (*ELEMENTARY, "missing")},
+    **{name: _call(name, "{a}<mo>,</mo>{b}") for name in ("min", "max", "pdiv", "fill")},
     "add": infix("<mo>+</mo>", Binding.SUM),
     "sub": infix(_MINUS, Binding.SUM),
     "mul": infix("<mo>\N{MIDDLE DOT}</mo>", Binding.PRODUCT),
@@ -29,6 +29,7 @@ _FORMS = {
     "square": Form("<msup>{a}<mn>2</mn></msup>", Binding.POWER, (Binding.ATOM, 0)),
     "sqrt": Form("<msqrt>{a}</msqrt>", Binding.POWER),
     "abs": Form(_fenced("{a}", "||")),
+    "equals": Form(_fenced("{a}<mo>=</mo>{b}", "[]")),
     "greater": Form(_fenced("{a}<mo>&gt;</mo>{b}", "[]")),
 }
 
@@ -41,7 +42,12 @@ def _number(value: float) -> str:
 
 def mathml(job: Job) -> str:
     dialect = Dialect(
-        _FORMS, "<mi>\N{GREEK SMALL LETTER PI}</mi>", _number, _fenced("{}"), has_statements=False
+        _FORMS,
+        "<mi>\N{GREEK SMALL LETTER PI}</mi>",
+        _number,
+        _fenced("{}"),
+        has_statements=False,
+        text=lambda text: f'<mtext>"{escape(text)}"</mtext>',
     )
     names = {name: f"<mi>{escape(name)}</mi>" for name in (*job.variables, job.target)}
     start = f"{names[job.target]}<mo>=</mo>" if job.target else ""

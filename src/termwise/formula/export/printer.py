@@ -1,5 +1,6 @@
 """Writes a tree in any language that a `Dialect` describes."""
 
+import json
 import math
 import re
 from collections import Counter
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from termwise.errors import InputError
 from termwise.formula.operators import OPERATORS, Binding
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, fold
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, fold
 
 _DEEPEST = 24
 """Deeper parts get a name of their own, since compilers and databases limit nesting."""
@@ -29,12 +30,23 @@ class Job:
     target: str = ""
     """If given, the result is a model's prediction, and so NaN rather than infinite."""
     limits: tuple[float, float] | None = None
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """For each variable that is a date, the day from which it counts days."""
+
+    @property
+    def texts(self) -> set[str]:
+        return categorical(self.tree)
 
     @property
     def linked(self) -> Tree:
         if not self.limits:
             return self.tree
         return (*self.tree, Constant(self.limits[0]), "max", Constant(self.limits[1]), "min")
+
+    def declared(self, names: Mapping[str, str], number: str, text: str) -> str:
+        """The list of arguments, each after the words for its type."""
+        texts = self.texts
+        return ", ".join((text if v in texts else number) + name for v, name in names.items())
 
     def remarks(self, names: Mapping[str, str]) -> list[str]:
         """Lines for a comment. Users' text in them can neither end it nor run on past it."""
@@ -43,8 +55,13 @@ class Job:
             if self.target
             else "Written by termwise."
         ]
+        texts = self.texts
         for variable in self.variables:
             facts = [f'the column "{variable}"'] * (names[variable] != variable)
+            if variable in texts:
+                facts.append("a category, which is the empty text when missing")
+            elif variable in self.origins:
+                facts.append(f"in days since {self.origins[variable]}")
             if variable in self.ranges:
                 facts.append("fitted from {:.6g} to {:.6g}".format(*self.ranges[variable]))
             lines += [f"{names[variable]}: {', '.join(facts)}."] * bool(facts)
@@ -99,13 +116,15 @@ ELEMENTARY = ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos",
 
 class Dialect(NamedTuple):
     forms: Mapping[str, Form]
-    """By operator. `div_by_number` and `pow_by_number`, if given, serve a right operand that is
-    a number other than zero; `finite`, if given, turns infinity into NaN."""
+    """By operator or reading. `div_by_number` and `pow_by_number`, if given, serve a right
+    operand that is a number other than zero; `finite`, if given, turns infinity into NaN."""
     pi: str
     number: Callable[[float], str] = repr
     brackets: str = "({})"
     has_statements: bool = True
     longest: float = math.inf
+    text: Callable[[str], str] = json.dumps
+    """Writes a category as a literal."""
 
 
 class _Piece(NamedTuple):
@@ -150,7 +169,11 @@ class _Printer:
 
     def leaf(self, leaf: Leaf) -> _Piece:
         if isinstance(leaf, Variable):
-            return _Piece(self.names[leaf.name])
+            operands, detail = [_Piece(self.names[leaf.name])], leaf.argument
+            if detail is not None:
+                write = self.dialect.text if isinstance(detail, str) else self.dialect.number
+                operands.append(_Piece(write(detail)))
+            return self.apply(leaf.reading, operands) if leaf.reading else operands[0]
         text = self.dialect.pi if leaf.name else self.dialect.number(leaf.value)
         compound = (
             math.copysign(1, leaf.value) < 0 or "times" in text or "\N{MULTIPLICATION SIGN}" in text

@@ -24,6 +24,10 @@ _RESERVED = {
     "np",
     "sp",
     "float",
+    "equals",
+    "isinstance",
+    "object",
+    "str",
     "divide",
     "power",
     "minimum",
@@ -65,6 +69,9 @@ _PLAIN = {
     except (OverflowError, ValueError):
         return math.copysign(math.inf, a) if b % 2 == 1 else math.inf""",
     ),
+    "equals": Form('float(({a} if isinstance({a}, str) else "") == {b})'),
+    "missing": Form("float({a} is None or {a} != {a})"),
+    "fill": Form("({b} if {a} is None or {a} != {a} else {a})"),
     "div_by_number": ARITHMETIC["div"],
     "finite": Form("({a} if math.isfinite({a}) else math.nan)"),
 }
@@ -80,6 +87,15 @@ _NUMPY = {
         ),
         greater=_define("greater(a, b)", "np.where(a > b, 1.0, np.where(a <= b, 0.0, np.nan))"),
     ),
+    "equals": Form(
+        "equals({a}, {b})",
+        helper=_define(
+            "equals(a, b)",
+            'np.vectorize(lambda v: (v if isinstance(v, str) else "") == b, otypes=[float])(a)',
+        ),
+    ),
+    "missing": Form("np.where(np.isnan({a}), 1.0, 0.0)"),
+    "fill": Form("np.where(np.isnan({a}), {b}, {a})"),
     "pow_by_number": Form("np.power({a}, {b})"),
     "finite": Form("np.where(np.isfinite({a}), {a}, np.nan)"),
 }
@@ -92,6 +108,9 @@ _SYMPY = {
         ),
         greater=_define("greater(a, b)", "sp.Piecewise((1, sp.S(a) > b), (0, True))"),
     ),
+    "equals": Form('sp.Function("equals")({a}, sp.Symbol({b}))'),
+    "missing": Form('sp.Function("missing")({a})'),
+    "fill": Form('sp.Function("fill")({a}, sp.Float({b}))'),
     "abs": Form("sp.Abs({a})"),
     "min": Form("sp.Min({a}, {b})"),
     "max": Form("sp.Max({a}, {b})"),
@@ -103,16 +122,17 @@ _SYMPY = {
 def _module(
     job: Job, dialect: Dialect, imports: str, opening: str = "", decorator: str = ""
 ) -> str:
-    """`opening` is a first statement for each argument, in `{0}`."""
+    """`opening` is a first statement for each argument, in `{0}` and its type `{1}`."""
     names = identifiers(job.variables, _RESERVED)
-    helpers, steps, result = write(job, dialect, names)
+    helpers, steps, result = write(job, dialect._replace(text=ascii), names)
 
     def statement(start: str, text: str) -> str:
         return start + (
             f"(\n{text}".replace("\n", "\n        ") + "\n    )" if "\n" in text else text
         )
 
-    body = [opening.format(name) for name in names.values() if opening]
+    kinds = dict.fromkeys(names, "float") | dict.fromkeys(job.texts, "object")
+    body = [opening.format(name, kinds[v]) for v, name in names.items() if opening]
     body += [
         *(statement(f"{step.name} = ", step.text) for step in steps),
         statement("return ", result),
@@ -135,7 +155,7 @@ def numpy(job: Job) -> str:
         job.tree[k + 1] == "div" for k, node in enumerate(job.tree[:-1]) if node[:1] == (0,)
     )
     forms = _NUMPY | (calls("np.divide", "div") if risky or not job.variables else {})
-    opening, decorator = "{0} = np.asarray({0}, dtype=float)", '@np.errstate(all="ignore")\n'
+    opening, decorator = "{0} = np.asarray({0}, dtype={1})", '@np.errstate(all="ignore")\n'
     return _module(job, Dialect(forms, "np.pi"), "import numpy as np", opening, decorator)
 
 

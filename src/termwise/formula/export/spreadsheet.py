@@ -16,6 +16,9 @@ _FORMS = {
     "square": Form("POWER({a}, 2)"),
     "pow_by_number": Form("POWER({a}, {b})"),
     "pow": Form("IF({b}=0, 1+0*{a}, POWER({a}, {b}))", needs=(Binding.SIGN, 0)),
+    "equals": Form("IF(EXACT({a}, {b}), 1, 0)"),
+    "missing": Form("IF(ISNUMBER({a}), 0, 1)"),
+    "fill": Form("IF(ISNUMBER({a}), {a}, {b})"),
     "greater": Form("IF({a}>{b}, 1, 0)"),
     "pdiv": Form(
         f"IF(ABS({{b}})<={PROTECTION}, 1+0*{{a}}, {{a}}/{{b}})", needs=(Binding.SIGN,) * 2
@@ -33,8 +36,14 @@ def spreadsheet(job: Job) -> str:
     def number(value: float) -> str:
         return repr(value).removesuffix(".0").upper()
 
+    def literal(text: str) -> str:
+        return '"' + text.replace('"', '""') + '"'
+
     names = {variable: cell(position) for position, variable in enumerate(job.variables)}
-    dialect = Dialect(_FORMS, "PI()", number, has_statements=False, longest=_LONGEST)
+    for variable in names.keys() & job.origins.keys():
+        day, origin = names[variable], job.origins[variable].replace("-", ", ")
+        names[variable] = f"IF(ISNUMBER({day}), {day}-DATE({origin}), NA())"
+    dialect = Dialect(_FORMS, "PI()", number, has_statements=False, longest=_LONGEST, text=literal)
     text = write(job, dialect, names).result
     if max(accumulate((mark == "(") - (mark == ")") for mark in text)) > _DEEPEST:
         raise InputError(

@@ -91,6 +91,14 @@ def _tangle(model: np.ndarray, stack: np.ndarray) -> int:
     return tangle
 
 
+@inline
+def _printed_size(model: np.ndarray, extra: np.ndarray) -> int:
+    size = len(model)
+    for at in range(len(model)):
+        size += extra[model[at]["column"]] if model[at]["op"] == VARIABLE else 0
+    return size
+
+
 @kernel
 def advance(
     state: State, fitter: Fitter, editor: Editor, plan: Plan, recipe: Recipe
@@ -104,16 +112,18 @@ def advance(
     loss, caution, burden = np.inf, 0.0, 0.0
     for step in range(plan.steps + 1):
         model = models.nodes[CURRENT, : models.lengths[CURRENT]]
-        price *= _PRICE_STEP if len(model) > plan.size else 1 / _PRICE_STEP
+        printed = _printed_size(model, state.region.extra)
+        price *= _PRICE_STEP if printed > plan.size else 1 / _PRICE_STEP
         price = min(max(price, nat), 1.0)
         log_prices += np.log(price)
         # Drawing the luck first gives a limit, so that hopeless edits can be given up early.
         luck = -plan.temperature * np.log(1 - uniform(kit.stream))
-        limit = np.log(loss) + price * (len(model) + luck)
+        limit = np.log(loss) + price * (printed + luck)
         if step == 0:
             size = copy_nodes(model, 0, len(model), trial, 0)
         elif loss < np.inf:
-            size = propose(model, trial, fitter, editor, price, limit - caution - 0.95 * burden)
+            fixed = caution + 0.95 * burden + price * (printed - len(model)) * 0.9
+            size = propose(model, trial, fitter, editor, price, limit - fixed)
         else:
             size = put(trial, 0, CONSTANT, 0, 0.0)  # The model overflows on this sample.
         if size and recipe.tighten:
@@ -123,12 +133,13 @@ def advance(
 
         candidate = trial[:size]
         constants = count_constants(candidate)
+        printed = _printed_size(candidate, state.region.extra)
         if constants > max(rows // 2, 2):
             continue
         handicap = (recipe.tangle + _TANGLE_NATS * nat) * _tangle(candidate, stack)
         handicap += _WAVE_NATS * nat * count_ops(candidate, SIN, TAN)
         handicap += plan.column_price * count_ops(candidate, VARIABLE, VARIABLE)
-        goal = np.exp(limit - price * size - handicap - caution)
+        goal = np.exp(limit - price * printed - handicap - caution)
         squares, left_out = refit(candidate, fitter, iterations, goal)
         if not squares < np.inf:
             continue
@@ -137,10 +148,10 @@ def advance(
         new = (squares + recipe.caution * excess) * np.exp(handicap + wildness)
         new = max(new, plan.least_loss * rows)
 
-        if size < len(archive.losses) and new / rows < archive.losses[size]:
-            archive.losses[size] = new / rows
-            archive.lengths[size] = copy_nodes(trial, 0, size, archive.nodes[size], 0)
-        if np.log(new) + price * size < limit:
+        if printed < len(archive.losses) and new / rows < archive.losses[printed]:
+            archive.losses[printed] = new / rows
+            archive.lengths[printed] = copy_nodes(trial, 0, size, archive.nodes[printed], 0)
+        if np.log(new) + price * printed < limit:
             models.lengths[CURRENT] = copy_nodes(trial, 0, size, models.nodes[CURRENT], 0)
             copy_triangle(fitter.system.gram, editor.gram, constants)
             loss, burden = new, handicap

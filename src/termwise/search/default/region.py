@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.evaluation import pack
+from termwise.formula.readings import Variable
 from termwise.search.problem import Problem
 
 MARGIN = 3.0
@@ -32,6 +33,8 @@ class Region(NamedTuple):
     low: float
     high: float
     """The target's range."""
+    extra: np.ndarray
+    """For each column, the nodes beyond one that it takes to print, as in `missing(x)`."""
 
     @classmethod
     def round(cls, problem: Problem, safe: np.ndarray, random: np.random.Generator) -> "Region":
@@ -46,4 +49,5 @@ class Region(NamedTuple):
         mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
         boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
         boxes[:, :-1] = safe, widened(columns, 0.0)
-        return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()))
+        extra = np.array([Variable.of(name).size - 1 for name in problem.names])
+        return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()), extra)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from termwise.errors import InputError
 from termwise.similarity.taxonomy.source import Sense, Source
-from termwise.tables.delimited import DelimitedTable, read_text
-from termwise.tables.table import listed
+from termwise.tables.files import TableFile
+from termwise.tables.table import Table, listed
 
 _MESH_LINE = re.compile(r"(.+);([A-Z][0-9]{2}(?:\.[0-9]+)*)\s*")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
@@ -34,7 +34,9 @@ def _mesh(text: str, entry_terms: list[Path]) -> Source:
         if above != number:
             source.parents.append((concept, numbers[above]))
     for path in entry_terms:
-        for descriptor, _, term in (line.partition("\t") for line in read_text(path).splitlines()):
+        for descriptor, _, term in (
+            line.partition("\t") for line in TableFile(path).text().splitlines()
+        ):
             source.senses += [Sense(term, at) for at in places.get(descriptor.casefold(), ())]
     return source
 
@@ -60,8 +62,7 @@ def _obo(text: str) -> Source:
     return source
 
 
-def _table(text: str) -> Source:
-    table = DelimitedTable(text, None)
+def _table(table: Table) -> Source:
     if not (table.has("child") and table.has("parent")):
         raise InputError(
             "it is not a taxonomy: expected WordNet, MeSH's mtrees file, an OBO file, or a table "
@@ -93,9 +94,9 @@ def _table(text: str) -> Source:
 
 def read(path: Path, entry_terms: list[Path]) -> Source:
     """The format is told by the content."""
-    text = read_text(path)
+    text = TableFile(path).text()
     if re.search(r"^\[Term\]\s*$", text, re.MULTILINE):
         return _obo(text)
     if _MESH_LINE.fullmatch(text.lstrip()[:1000].partition("\n")[0]):
         return _mesh(text, entry_terms)
-    return _table(text)
+    return _table(TableFile(path).whole())

@@ -1,0 +1,133 @@
+"""Turns columns of numbers, dates and categories, with their gaps, into the search's variables."""
+
+import hashlib
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.errors import DataWarning, InputError
+from termwise.fitting.blocks import Block
+from termwise.fitting.choosing import set_aside
+from termwise.fitting.survey import Survey, Tally
+from termwise.formula.readings import Variable
+from termwise.model import Column
+from termwise.model.columns import EPOCH
+from termwise.search.problem import Problem
+from termwise.tables.habits import loosely
+from termwise.tables.table import listed
+
+MOST_TESTS = 100
+"""Only a column's commonest categories get a test."""
+_TWIN = 0.9999
+
+
+def _described(blank: Column, tally: Tally, values: np.ndarray, shift: int) -> Column:
+    if blank.levels:
+        spellings = Counter(map(loosely, tally.levels))
+        if alike := [level for level in tally.commonest if spellings[loosely(level)] > 1]:
+            message = f"column {blank.name!r} has the separate categories {listed(alike)}"
+            warnings.warn(message, DataWarning, stacklevel=2)
+        return Column(blank.name, levels=tally.commonest)
+    known = values[:: len(values) // 10_000 + 1]
+    if not len(known := known[~np.isnan(known)]) and not tally.low <= tally.high:
+        return Column(blank.name)
+    # The lower of two middle values, so that it is a value that the column takes.
+    median = float(np.quantile(known, 0.5, method="lower")) if len(known) else tally.low
+    origin = blank.origin and str(EPOCH + timedelta(shift))
+    return Column(blank.name, tally.low - shift, tally.high - shift, median - shift, origin)
+
+
+def _leaves(column: Column, tally: Tally, values: np.ndarray) -> list[Variable]:
+    name = column.name
+    if column.levels:
+        # Of two categories, one test tells all.
+        levels = column.levels[:MOST_TESTS] if len(column.levels) > 2 else column.levels[1:]
+        return [Variable(name, "equals", level) for level in levels]
+    varies = column.low < column.high
+    if not tally.gaps or not tally.low <= tally.high:
+        return [Variable(name)] * varies
+    spread = np.subtract(*np.nanquantile(values, [0.75, 0.25])) if (values == values).any() else 0
+    roundings = (float(f"{column.median:.{digits}e}") for digits in range(17))
+    filler = next(
+        short
+        for short in roundings
+        if abs(short - column.median) <= 0.02 * spread and column.low <= short <= column.high
+    )
+    return [Variable(name, "fill", filler)] * varies + [Variable(name, "missing")]
+
+
+class Encoding(NamedTuple):
+    columns: tuple[Column, ...]
+    leaves: tuple[Variable, ...]
+    shifts: dict[str, int]
+    """For each date, its origin in days since 1970 began."""
+    classes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, blanks: tuple[Column, ...], survey: Survey, sample: Block) -> "Encoding":
+        """Constant and repeated columns get no variable."""
+        tallies = survey.inputs
+        firsts = {c.name: tallies[c.name].low for c in blanks if c.origin}
+        shifts = {name: int(first // 1) for name, first in firsts.items() if first < np.inf}
+        columns, leaves, seen = [], [], set()
+        constant: list[str] = []
+        repeated: list[str] = []
+        for blank in blanks:
+            tally, values = tallies[blank.name], sample.inputs[blank.name]
+            columns.append(_described(blank, tally, values, shifts.get(blank.name, 0)))
+            found = _leaves(columns[-1], tally, values)
+            content = "\0".join(values).encode() if blank.levels else values.tobytes()
+            if not found or (digest := hashlib.sha1(content).digest()) in seen:
+                (repeated if found else constant).append(blank.name)
+            else:
+                leaves += found
+                seen.add(digest)
+        set_aside(constant, "every row has the same value")
+        set_aside(repeated, "another column has the same values")
+        if not leaves:  # The search needs a variable, though it will find no use for this one.
+            if not (plain := [c for c in columns if not c.levels and not tallies[c.name].gaps]):
+                raise InputError("no column is left from which to predict")
+            leaves = [Variable(plain[0].name)]
+        return cls(tuple(columns), tuple(leaves), shifts, survey.target.commonest)
+
+    def values(self, block: Block) -> Mapping[str, np.ndarray]:
+        """The block's inputs as a model reads them."""
+        return block.inputs | {name: block.inputs[name] - k for name, k in self.shifts.items()}
+
+    def target(self, block: Block) -> np.ndarray:
+        """The block's target, with classes numbered from the commonest."""
+        if not self.classes:
+            return block.y
+        numbers = {label: float(number) for number, label in enumerate(self.classes)}
+        return np.array([numbers[label] for label in block.y.tolist()])
+
+    def problem(self, block: Block) -> Problem:
+        values, columns = self.values(block), np.empty((len(self.leaves), len(block.y)))
+        for column, leaf in zip(columns, self.leaves, strict=True):
+            column[:] = leaf.read(values)
+        weights = block.weights / block.weights.max()
+        names = tuple(leaf.key for leaf in self.leaves)
+        return Problem(names, columns, self.target(block), weights / weights.mean())
+
+
+def warn_of_twins(problem: Problem, target: str) -> None:
+    """A column that all but equals the target is usually the target again, by another name."""
+    if len(problem.names) == 1 or len(problem.y) < 10:
+        return
+    rows = slice(None, None, len(problem.y) // 2000 + 1)
+    with np.errstate(all="ignore"):
+        both = np.vstack([problem.columns[:, rows], problem.y[rows]])
+        both -= both.mean(axis=1, keepdims=True)
+        both /= np.abs(both).max(axis=1, keepdims=True)
+        both /= np.linalg.norm(both, axis=1, keepdims=True)
+        twins = np.flatnonzero(np.abs(both[:-1] @ both[-1]) > _TWIN)
+    for twin in twins:
+        message = (
+            f"column {Variable.of(problem.names[twin]).name!r} all but equals {target!r}, apart "
+            "from its scale; leave it out if it will not be known at the time of prediction"
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)

@@ -1,0 +1,110 @@
+"""The one reader of every command: CSV, TSV, xlsx and Parquet; gzipped, or on standard input."""
+
+import gzip
+import shutil
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from termwise.errors import InputError
+from termwise.tables.delimited import delimited_blocks, open_text
+from termwise.tables.habits import Habits
+from termwise.tables.table import Table, check_width
+
+MAX_UNPACKED = 2**30
+_BLOCK_CELLS = 2**21
+
+
+def _parquet_blocks(path: Path, habits: Habits) -> Iterator[Table]:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+        names, start = file.schema_arrow.names, 1
+        check_width(len(names))
+        for batch in file.iter_batches(_BLOCK_CELLS // (len(names) + 1), use_threads=False):
+            yield Table(names, batch.columns, len(batch), habits, np.arange(len(batch)) + start)
+            start += len(batch)
+        if start == 1:
+            yield Table(names, file.schema_arrow.empty_table().columns, 0, habits)
+
+
+class TableFile:
+    """A file that can be read any number of times, in blocks of rows that fit in memory."""
+
+    def __init__(self, path: Path, habits: Habits | None = None) -> None:
+        """The path "-" is standard input."""
+        self.label = "standard input" if str(path) == "-" else str(path)
+        self.path, self.habits = path, habits or Habits()
+        with self._named():
+            if str(path) == "-" or path.is_fifo():
+                self.path = self._scratch("piped")
+                with self.path.open("wb") as copy:
+                    shutil.copyfileobj(
+                        sys.stdin.buffer if str(path) == "-" else path.open("rb"), copy
+                    )
+            if self._opens_with(b"\x1f\x8b"):
+                self.path = self._unpacked()
+
+    def _scratch(self, name: str) -> Path:
+        folder = tempfile.mkdtemp(prefix="termwise-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder, name)
+
+    def _opens_with(self, signature: bytes) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(len(signature)) == signature
+
+    def _unpacked(self) -> Path:
+        path = self._scratch("unpacked")
+        with gzip.open(self.path) as packed, path.open("wb") as copy:
+            while copy.write(packed.read(2**22)):
+                if copy.tell() > MAX_UNPACKED:
+                    raise InputError("it unpacks to more than the limit of 1 GiB; unpack it first")
+        return path
+
+    @contextmanager
+    def _named(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"cannot read {self.label}: {error}") from None
+        except UnicodeError:
+            raise InputError(f"cannot read {self.label}: save it as UTF-8 throughout") from None
+        except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(f"cannot read {self.label}: it is damaged ({error})") from None
+
+    def __iter__(self) -> Iterator[Table]:
+        with self._named():
+            if self._opens_with(b"PAR1\x15"):
+                yield from _parquet_blocks(self.path, self.habits)
+            elif self._opens_with(b"PK\3\4"):
+                yield from self._sheet
+            else:
+                yield from delimited_blocks(self.path, self.habits)
+
+    @cached_property
+    def _sheet(self) -> list[Table]:
+        from termwise.tables.workbook import workbook_blocks
+
+        return list(workbook_blocks(self.path, self.habits))
+
+    def whole(self) -> Table:
+        blocks = list(self)
+        parts = zip(*(block.columns for block in blocks), strict=True)
+        columns = [part[0] if len(part) == 1 else pa.concat_arrays(part) for part in parts]
+        numbers = np.concatenate([block.row_numbers for block in blocks])
+        return Table(blocks[0].names, columns, len(numbers), blocks[0].habits, numbers)
+
+    def text(self) -> str:
+        with self._named(), open_text(self.path) as file:
+            return file.read().removeprefix("\ufeff")
