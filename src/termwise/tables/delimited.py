@@ -35,7 +35,7 @@ def open_text(path: Path) -> TextIO:
 def _pieces(file: TextIO) -> Iterator[str]:
     """Runs of whole rows. A line break within quotes does not end a row."""
     while text := file.read(BLOCK):
-        lines, is_open, room = [text], text.count('"') % 2, BLOCK
+        lines, is_open, room = [text], '"' in text and text.count('"') % 2, BLOCK
         while room and (line := file.readline(room)):
             lines.append(line)
             room -= len(line)
@@ -67,7 +67,7 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
-                newlines_in_values=True,
+                newlines_in_values='"' in text,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
@@ -83,7 +83,8 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
         ) from None
     count = len(body) + len(skipped)
     numbers = np.delete(np.arange(1, count + 1), np.array(skipped, int) - 1) + above
-    return [column.combine_chunks() for column in body.columns], numbers, above + count
+    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in body.columns]
+    return columns, numbers, above + count
 
 
 def tidy_table(names: list[str], columns: list[Any], numbers: np.ndarray, habits: Habits) -> Table:

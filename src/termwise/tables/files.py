@@ -7,6 +7,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,16 @@ def _parquet_blocks(path: Path, habits: Habits) -> Iterator[Table]:
             start += len(batch)
         if start == 1:
             yield Table(names, file.schema_arrow.empty_table().columns, 0, habits)
+
+
+def _ahead(blocks: Iterator[Table]) -> Iterator[Table]:
+    """Reads each block while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as reader:
+        block = next(blocks, None)
+        while block:
+            coming = reader.submit(next, blocks, None)
+            yield block
+            block = coming.result()
 
 
 class TableFile:
@@ -86,11 +97,11 @@ class TableFile:
     def __iter__(self) -> Iterator[Table]:
         with self._named():
             if self._opens_with(b"PAR1\x15"):
-                yield from _parquet_blocks(self.path, self.habits)
+                yield from _ahead(_parquet_blocks(self.path, self.habits))
             elif self._opens_with(b"PK\3\4"):
                 yield from self._sheet
             else:
-                yield from delimited_blocks(self.path, self.habits)
+                yield from _ahead(delimited_blocks(self.path, self.habits))
 
     @cached_property
     def _sheet(self) -> list[Table]:
