@@ -38,7 +38,7 @@ def fit(recipe: Recipe, split: data.Split, seed: int) -> harness.Row:
     predicted = model.formula.evaluate(dict(zip(table.names, split.X_test.T, strict=True)))
     return {
         "test": split.rmse(predicted),
-        "train": rows.member(model.formula).rmse,
+        "train": rows.member(model.formula).error,
         "longest term": max(term.size for term in model.formula.terms),
         "rows": len(split.y),
     }
@@ -59,7 +59,7 @@ def stress(recipe: Recipe, kind: str, trial: int) -> harness.Row:
     rows = Dataset.of(table, y)
     formula = fit_default(rows, Settings(max_iter=15_000), Resources(trial, 1), recipe)[0].formula
     if kind == "law":
-        return {"value": bool(rows.member(formula).rmse < 1e-6 * y.std())}
+        return {"value": bool(rows.member(formula).error < 1e-6 * y.std())}
     if kind == "noise":
         return {"value": formula.size == 1}
     X[np.arange(len(X)), random.integers(4, size=len(X))] += 4

@@ -89,3 +89,26 @@ def linear(data: Split, seed: int) -> Row:
     """Ordinary least squares."""
     model = make_pipeline(StandardScaler(), LinearRegression()).fit(data.X, data.y)
     return {"rmse": data.rmse(model.predict(data.X_test)), "size": 4 * data.X.shape[1] + 1}
+
+
+def operon_front(X: np.ndarray, y: np.ndarray, names: list[str], seconds: int) -> list[str]:
+    """The formulas on Operon's front, the most accurate first, from two threads.
+
+    It has the generated laws' own operators, the raw columns, and more constant fitting.
+    """
+    from pyoperon.sklearn import SymbolicRegressor
+
+    search = SymbolicRegressor(
+        allowed_symbols="add,sub,mul,div,square,sqrt,exp,log,sin,cos,constant,variable",
+        objectives=["r2", "length"],
+        optimizer_iterations=5,
+        max_length=30,
+        generations=10**8,
+        max_evaluations=10**12,
+        max_time=seconds,
+        epsilon=1e-12,
+        n_threads=2,
+        random_state=0,
+    ).fit(np.array(X), np.array(y))
+    front = sorted(search.pareto_front_, key=lambda member: member["mean_squared_error"])
+    return list(dict.fromkeys(search.get_model_string(m["tree"], 12, names) for m in front))

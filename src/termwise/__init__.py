@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from termwise.errors import DataWarning, ExtrapolationWarning, InputError, UnknownTermWarning
-    from termwise.estimators import SGPDTRegressor, SymbolicRegressor, SyReRegressor
+    from termwise.estimators import (
+        SGPDTRegressor,
+        SymbolicClassifier,
+        SymbolicRegressor,
+        SyReRegressor,
+    )
+    from termwise.fitting.forms import fit_constants
     from termwise.formula import Formula
     from termwise.model import Model, load
 
@@ -18,8 +24,10 @@ _HOMES = {
     "Model": "model",
     "SGPDTRegressor": "estimators",
     "SyReRegressor": "estimators",
+    "SymbolicClassifier": "estimators",
     "SymbolicRegressor": "estimators",
     "UnknownTermWarning": "errors",
+    "fit_constants": "fitting.forms",
     "load": "model",
 }
 __all__ = [
@@ -30,8 +38,10 @@ __all__ = [
     "Model",
     "SGPDTRegressor",
     "SyReRegressor",
+    "SymbolicClassifier",
     "SymbolicRegressor",
     "UnknownTermWarning",
+    "fit_constants",
     "load",
 ]
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from termwise import SGPDTRegressor, SymbolicRegressor, SyReRegressor
+from termwise import SGPDTRegressor, SymbolicClassifier, SymbolicRegressor, SyReRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -26,7 +26,7 @@ Y = 3 * X.u + 1
 
 
 @parametrize_with_checks(
-    REGRESSORS,
+    [*REGRESSORS, SymbolicClassifier(max_iter=200, max_size=12, n_jobs=1)],
     expected_failed_checks=lambda estimator: {
         "check_sample_weight_equivalence_on_dense_data": "repeated rows change the random draws"
     },

@@ -71,7 +71,7 @@ def test_programs_may_outgrow_their_first_allotment():
         n_external=1, n_internal=300, population_size=30, leaf_bias=1, validation_fraction=0
     )
     assert fitted.fit(X, y).formula_.size > 200
-    assert fitted.model_.front[0].rmse == pytest.approx(fitted.history_["train_rmse"].min(), 1e-4)
+    assert fitted.model_.front[0].error == pytest.approx(fitted.history_["train_rmse"].min(), 1e-4)
 
 
 def test_a_constant_target_leaves_only_rounding_which_is_not_fitted():

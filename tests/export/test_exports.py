@@ -41,7 +41,7 @@ TARGETS = {
 
 def model_of(formula, **options):
     columns = tuple(Column(name, -9.0, 9.0, 0.0) for name in formula.variables)
-    return Model(formula, "y */ \\u000a\n</script>", columns, (), "termwise", **options)
+    return Model((formula,), "y */ \\u000a\n</script>", columns, (), "termwise", **options)
 
 
 @cache
@@ -131,7 +131,7 @@ def test_categories_gaps_and_dates_are_exported(target, tmp_path):
     tests = [f"{k}*(kind == {json.dumps(level)})" for k, level in enumerate(levels, 1)]
     text = f"{' + '.join(tests)} + fill(x, -1.5)**2/7 + 100*missing(x) + fill(day, 3)/missing(x)**0"
     columns = Column("kind", levels=levels), Column("x", 0, 9), Column("day", 0, 9, 0, "2020-02-28")
-    model = Model(Formula.parse(text), "y", columns, (), "termwise")
+    model = Model((Formula.parse(text),), "y", columns, (), "termwise")
     rows = pd.DataFrame({"kind": [*levels, "diesel"]}).assign(x=lambda f: f.index % 4 / 2)
     rows["day"] = pd.Timestamp("1999-12-25") + pd.to_timedelta(7777.25 * rows.index, "h")
     rows.loc[2, "x"] = rows.loc[3, "day"] = None

@@ -3,13 +3,16 @@ import pytest
 
 from termwise import Formula
 from termwise.fitting.polish import polish
+from termwise.search.precise import Constants
 from termwise.search.problem import Problem
 
 X = np.linspace(1, 5, 200)
 
 
 def polished(text, y, is_safe=lambda formula: True):
-    return polish(Formula.parse(text), Problem(("x",), X[None], y, np.ones(200)), is_safe)
+    return polish(
+        Constants(Formula.parse(text), Problem(("x",), X[None], y, np.ones(200)), is_safe)
+    )
 
 
 def test_an_exact_law_gets_exactly_its_constants():

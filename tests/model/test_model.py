@@ -15,7 +15,7 @@ from termwise.model.scores import score
 FORMULA = Formula.parse("log(`a b`) + 0.1/c")
 COLUMNS = (Column("a b", -5, 5, 1), Column("unused", 0, 1, 0), Column("c", 0, 9, 2))
 MODEL = Model(
-    FORMULA, "温度", COLUMNS, (Member(FORMULA, 0.5, Importance({}, {"c": 1.0})),), "sgp-dt"
+    (FORMULA,), "温度", COLUMNS, (Member((FORMULA,), 0.5, Importance({}, {"c": 1.0})),), "sgp-dt"
 )
 
 
@@ -34,7 +34,10 @@ def test_undefined_rows_are_nan():
 
 
 def test_a_constant_gives_one_value_a_row():
-    assert replace(MODEL, formula=Formula.parse("2")).predict(np.ones((2, 3))).tolist() == [2, 2]
+    assert replace(MODEL, formulas=(Formula.parse("2"),)).predict(np.ones((2, 3))).tolist() == [
+        2,
+        2,
+    ]
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
@@ -57,10 +60,10 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         ({"format": "other"}, "not a termwise model"),
         ({"formulas": ["c +"]}, "cannot read the formula"),
         ({"formulas": ["z"]}, "unlisted 'z'"),
-        ({"formulas": [3]}, "one formula"),
+        ({"formulas": ["c", "c"]}, "one formula"),
         ({"link": "cube"}, "link 'cube'"),
         ({"columns": [{"name": "c", "low": "0", "high": 1}]}, "'low'"),
-        ({"front": [None]}, "'formula'"),
+        ({"front": [None]}, "'formulas'"),
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, change, cause):

@@ -15,8 +15,9 @@ from tests.strategies import ODD_NAMES
 
 def fitted(text, X, target="y"):
     formula, table = Formula.parse(text), as_table(X)
-    data = Dataset.of(table, formula.evaluate(X) + np.sin(np.arange(len(X))), target)
-    return data.model("termwise", formula, [data.member(formula)]), data.problem.y
+    data = Dataset.of(table, formula.evaluate(X) + np.sin(np.arange(len(X))), target, whole=True)
+    member = data.member(formula)
+    return data.model("termwise", member, [member]), data.problem.y
 
 
 def test_the_page_in_a_browser(tmp_path, random):
@@ -35,9 +36,9 @@ def test_the_page_in_a_browser(tmp_path, random):
         page.goto((tmp_path / "report.html").as_uri())
         for field, name in zip(page.locator("input").all(), ODD_NAMES, strict=True):
             field.fill(repr(float(X[name][0])))
-        assert float(page.inner_text("#prediction")) == pytest.approx(model.predict(X)[0], 1e-12)
+        assert float(page.inner_text("output")) == pytest.approx(model.predict(X)[0], 1e-12)
         page.locator("input").first.fill("-1")
-        assert page.inner_text("#prediction") == "undefined"
+        assert page.inner_text("output") == "undefined"
         assert "outside" in page.inner_text("#remark")
         labels = page.locator("label").all_inner_texts()
         assert [label.split(" fitted")[0] for label in labels] == ODD_NAMES

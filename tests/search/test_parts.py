@@ -18,12 +18,14 @@ from termwise.engine.programs import decode, encode
 from termwise.formula.calculus import gradients
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Constant, Variable
-from termwise.search.default.flock import Flock
+from termwise.search.default.budget import Budget
+from termwise.search.default.chain import Ground
 from termwise.search.default.gauge import NOTE, tighten
-from termwise.search.default.mutation import OPERATORS as SEARCHED
+from termwise.search.default.grammar import USUAL as SEARCHED
 from termwise.search.default.recipe import RECIPE
 from termwise.search.default.region import Region, widened
-from termwise.search.default.worker import Worker
+from termwise.search.default.settings import Settings
+from termwise.search.default.worker import Setup
 from termwise.search.problem import Problem
 from tests.strategies import NAMES, formulas
 
@@ -96,9 +98,10 @@ def test_constants_agree_with_curve_fit(random):
 
     y = law(COLUMNS[0], 3, -2) + random.normal(0, 0.02, 150)
     problem = Problem(NAMES, COLUMNS, y, np.ones(150))
-    worker = Worker(Region.round(problem, widened(COLUMNS, 1), random), 10, RECIPE)
+    region = Region.round(problem, widened(COLUMNS, 1), widened(COLUMNS, 0), random)
+    setup = Setup(region, 10, RECIPE, Settings().grammar, np.zeros((0, 2), int))
     start = encode(Formula.parse("2.5*exp(-1.5*a)").tree, NAMES)
-    fitted = Flock(problem, 0, worker, random).judge(start, worker).program(6)
+    fitted = Ground(problem, setup, Budget(Settings(), 150)).judge(start).program(6)
     assert fitted["value"][:2] == pytest.approx(curve_fit(law, COLUMNS[0], y)[0], 1e-3)
 
 

@@ -23,6 +23,8 @@ for command in (
     fit.fit,
     apply.predict,
     apply.score,
+    apply.calibrate,
+    fit.constants,
     show.show,
     show.select,
     ship.export,

@@ -1,13 +1,16 @@
-"""`termwise predict` and `termwise score`: a saved model, applied to a file."""
+"""`termwise predict`, `score` and `calibrate`: a saved model, applied to a file."""
 
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from termwise.cli.common import (
     CsvOutput,
     Data,
     Dates,
     Decimal,
+    InPlace,
     MaxSize,
     ModelPath,
     Sheet,
@@ -15,6 +18,8 @@ from termwise.cli.common import (
     check_output,
     open_data,
     open_model,
+    read_inputs,
+    update_model,
     write_csv,
 )
 from termwise.errors import InputError
@@ -22,31 +27,42 @@ from termwise.errors import InputError
 if TYPE_CHECKING:
     from termwise.tables.table import Table
 
+_CAUSE = "because an input is missing or the formula is undefined"
+
 
 def predict(
     model_path: ModelPath,
     data: Data,
     output: CsvOutput = None,
     max_size: MaxSize = None,
+    coverage: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Add intervals that hold this share.")
+    ] = None,
     decimal: Decimal = None,
     dates: Dates = None,
     sheet: Sheet = None,
 ) -> None:
-    """Print one prediction for each row of DATA, as CSV."""
+    """Print one prediction for each row of DATA, as CSV. Classes come with their probabilities."""
     import numpy as np
 
     check_output(output, model_path, data)
     model = open_model(model_path, max_size)
+    labels = np.array([*map(str, model.classes), ""], object)
 
     def predictions(table: "Table") -> dict[str, np.ndarray]:
-        predicted = model.predict(table)
-        if len(unknown := np.flatnonzero(np.isnan(predicted))):
-            warnings.warn(
-                f"{len(unknown):,} of {table.rows:,} predictions are nan, because an input is "
-                f"missing or the formula is undefined: {table.places(unknown)}",
-                stacklevel=1,
-            )
-        return {"prediction": predicted}
+        response = model.response(table)
+        unknown = np.isnan(response[:, 0] if model.classes else response)
+        if unknown.any():
+            rows = np.flatnonzero(unknown)
+            message = f"{len(rows):,} of {table.rows:,} predictions are nan, {_CAUSE}"
+            warnings.warn(f"{message}: {table.places(rows)}", stacklevel=1)
+        columns = {"prediction": response}
+        if model.classes:
+            columns["prediction"] = labels[np.where(unknown, -1, response.argmax(axis=1))]
+            columns |= {f"p({k})": p for k, p in zip(model.classes, response.T, strict=True)}
+        if coverage is not None:
+            columns["low"], columns["high"] = model.interval_round(response, coverage)
+        return columns
 
     write_csv(map(predictions, open_data(data, decimal, dates, sheet)), output)
 
@@ -63,20 +79,35 @@ def score(
     """Print the model's error on DATA."""
     import numpy as np
 
-    from termwise.model import scores
+    from termwise.model.scores import summary
 
     model, pairs = open_model(model_path, max_size), []
     for block in open_data(data, decimal, dates, sheet):
         table, y = model.with_target(block, target)
-        pairs.append((y, model.predict(table)))
-        if len(unknown := np.flatnonzero(np.isnan(pairs[-1][1]))):
-            raise InputError(
-                f"there is no prediction for {table.places(unknown)}, "
-                "because an input is missing or the formula is undefined there"
-            )
-    y, predicted = map(np.concatenate, zip(*pairs, strict=True))
+        pairs.append((y, model.response(table)))
+        if len(unknown := np.unique(np.isnan(pairs[-1][1]).nonzero()[0])):
+            raise InputError(f"there is no prediction for {table.places(unknown)}, {_CAUSE} there")
+    y, response = map(np.concatenate, zip(*pairs, strict=True))
     if not len(y):
         raise InputError(f"{data} has no rows")
-    result = scores.score(y, predicted)
-    print(f"rows  {len(y)}\nRMSE  {result.rmse:.6g}\nMAE   {result.mae:.6g}")
-    print(f"R2    {result.r2:.6g}")
+    figures = summary(model.loss, model.quantile, y, response)
+    width = max(map(len, ["rows", *figures]))
+    print(f"{'rows':<{width}}  {len(y)}")
+    for name, value in figures.items():
+        print(f"{name:<{width}}  {value:.6g}")
+
+
+def calibrate(
+    model_path: ModelPath,
+    data: Data,
+    output: InPlace = None,
+    target: Target = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
+) -> None:
+    """Give the model intervals, from rows that its search did not see."""
+    check_output(output, data)
+    model = open_model(model_path, None)
+    inputs, y = read_inputs(model.over_front(), open_data(data, decimal, dates, sheet), target)
+    update_model(model.calibrate(inputs, y), model_path, output)

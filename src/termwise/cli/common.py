@@ -1,8 +1,8 @@
 """Arguments and printing that several commands share."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -12,6 +12,7 @@ from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise.model import Model
+    from termwise.model.columns import Inputs
     from termwise.tables.files import TableFile
 
 Data = Annotated[
@@ -34,6 +35,10 @@ Target = Annotated[
 Seed = Annotated[int, typer.Option(metavar="N", help="One seed gives one formula.")]
 ModelOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")
+]
+InPlace = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="MODEL", help="Save here instead of in place."),
 ]
 CsvOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
@@ -58,6 +63,27 @@ def open_data(
     from termwise.tables.habits import Habits
 
     return TableFile(path, Habits(decimal, dates, sheet))
+
+
+def read_inputs(model: "Model", file: "TableFile", target: str | None) -> tuple["Inputs", Any]:
+    """The columns that the model uses and the target, from the rows that have one."""
+    import numpy as np
+
+    from termwise.model.columns import Inputs
+
+    pairs = (model.with_target(block, target) for block in file)
+    parts, targets = zip(*((model.inputs(table), y) for table, y in pairs), strict=True)
+    y = np.concatenate(targets)
+    return Inputs.joined(parts), np.array(model.classes, object)[y] if model.classes else y
+
+
+def update_model(model: "Model", source: Path, output: Path | None) -> None:
+    from termwise.model.file import opened, write_document
+
+    with opened(source) as document:  # A similarity model's file holds more than its Model.
+        write_document(output or source, document | model.to_document())
+    print(model)
+    note(f"Saved {output or source}")
 
 
 def note(message: str) -> None:
@@ -89,27 +115,3 @@ def write_csv(blocks: Iterable[dict[str, Any]], output: Path | None) -> None:
 
     with _destination(output) as file:
         writing.write_csv(blocks, file)
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """A bar on standard error, drawn from the first report on, and only for a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        note(f"{label}...")
-        yield lambda share: None
-        return
-    bar = Progress(console=console, transient=True)
-    task = bar.add_task(label, total=1)
-
-    def report(share: float) -> None:
-        bar.start()
-        bar.update(task, completed=share)
-
-    try:
-        yield report
-    finally:
-        bar.stop()

@@ -1,6 +1,7 @@
-"""`termwise fit`."""
+"""`termwise fit` and `termwise constants`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,21 +16,25 @@ from termwise.cli.common import (
     check_output,
     note,
     open_data,
-    progress_bar,
+    open_model,
 )
 from termwise.errors import InputError
 
 if TYPE_CHECKING:
-    from termwise.fitting.dataset import Dataset
     from termwise.fitting.validation import HeldOut
     from termwise.model import Model
 
+Texts = list[str] | None
+TargetColumn = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")]
+Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="The rows' weights.")]
 
-Names = list[str] | None
+
+def _option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
 
 
-def _columns(meaning: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=f"{meaning} May be repeated.")
+def _repeatable(metavar: str, meaning: str) -> Any:
+    return _option(metavar, f"{meaning} May be repeated.")
 
 
 class Method(StrEnum):
@@ -39,77 +44,64 @@ class Method(StrEnum):
     SYRE_OP = "syre-op"
 
 
-class _Search:
-    """The chosen method and its options, checked before any data is read."""
-
-    def __init__(self, method: Method, seed: int, jobs: int, **limits: float | None) -> None:
-        from termwise.fitting.resources import Resources
-        from termwise.search.default.settings import Settings
-
-        given: dict = {name: value for name, value in limits.items() if value is not None}
-        if given and method != Method.TERMWISE:
-            option = "--" + next(iter(given)).replace("_", "-")
-            raise InputError(f"{option} does not apply to --method {method}")
-        self.method, self.settings, self.resources = (
-            method,
-            Settings(**given),
-            Resources(seed, jobs),
-        )
-        self.interrupted = False
-
-    def __call__(self, data: "Dataset", label: str) -> "Model":
-        from dataclasses import replace
-
-        with progress_bar(label) as progress:
-            resources = replace(self.resources, progress=progress)
-            if self.method == Method.SGP_DT:
-                from termwise.fitting.sgpdt import fit_sgpdt
-                from termwise.search.sgpdt.settings import Settings
-
-                return fit_sgpdt(data, Settings(), resources)[0]
-            if self.method != Method.TERMWISE:
-                from termwise.fitting.syre import fit_syre
-                from termwise.search import syre
-
-                settings = syre.Settings(evolve_precedence=self.method == Method.SYRE_OP)
-                return fit_syre(data, settings, resources)[0]
-            from termwise.fitting.default import fit_default
-
-            model, budget = fit_default(data, self.settings, resources)
-        self.interrupted = budget.interrupted
-        return model
-
-
 def _print_held_out(held: "HeldOut | None") -> None:
     if held is None:
         note("There are too few rows to hold any out.")
         return
     print(f"\nError on {held.rows:,} held-out rows, from a separate fit on the others:")
-    for name, result in (("formula", held.formula), ("linear model", held.linear)):
-        print(f"  {name:<13} RMSE {result.rmse:<10.4g} R2 {result.r2:.4f}")
+    for name, figures in held.figures.items():
+        cells = (f"{figure} {value:<10.4g}" for figure, value in figures.items())
+        print(f"  {name:<13} {' '.join(cells)}".rstrip())
+
+
+def _save(model: "Model", output: Path | None) -> None:
+    if output:
+        model.save(output)
+        note(f"Saved {output}")
 
 
 def fit(
     data: Data,
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")],
+    target: TargetColumn,
     output: ModelOutput = None,
     method: Annotated[Method, typer.Option(help="The search algorithm.")] = Method.TERMWISE,
     max_size: Annotated[
-        int | None, typer.Option(metavar="N", help="The most nodes in the formula.  [default: 100]")
+        int | None, _option("N", "The most nodes in a formula.  [default: 100]")
     ] = None,
     max_time: Annotated[
-        float | None, typer.Option(metavar="S", help="Seconds for each fit, not a set effort.")
+        float | None, _option("S", "Seconds for each fit, not a set effort.")
     ] = None,
-    group: Annotated[
+    max_iter: Annotated[
+        int | None, _option("N", "The edits to try.  [default: by the data]")
+    ] = None,
+    loss: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Labels the rows that are repeated measurements."),
+        _option(
+            "NAME",
+            "squared_error, absolute_error, huber, quantile, poisson, relative_error, or log_loss "
+            "for classes.  [default: by the target]",
+        ),
     ] = None,
-    weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="The rows' weights.")] = None,
-    use: Annotated[Names, _columns("Use only the columns named so.")] = None,
-    drop: Annotated[Names, _columns("Leave a column out.")] = None,
-    category: Annotated[Names, _columns("Read a column of numbers as categories.")] = None,
+    quantile: Annotated[float | None, _option("Q", "Predict this quantile, such as 0.9.")] = None,
+    rising: Annotated[Texts, _repeatable("COLUMN", "The formula may not fall with it.")] = None,
+    falling: Annotated[Texts, _repeatable("COLUMN", "The formula may not rise with it.")] = None,
+    guess: Annotated[Texts, _repeatable("FORMULA", "Start from this, as 'a*exp(-k*t)'.")] = None,
+    operators: Annotated[
+        Texts, _repeatable("LIST", "Such as '* / exp', 'default' or 'gauss(x) = exp(-x*x)'.")
+    ] = None,
+    max_nesting: Annotated[int | None, _option("N", "The most functions in one another.")] = None,
+    group: Annotated[str | None, _option("COLUMN", "Labels repeated measurements.")] = None,
+    weight: Weight = None,
+    use: Annotated[Texts, _repeatable("COLUMN", "Use only the columns named so.")] = None,
+    drop: Annotated[Texts, _repeatable("COLUMN", "Leave a column out.")] = None,
+    category: Annotated[Texts, _repeatable("COLUMN", "Read its numbers as categories.")] = None,
+    calibrate: Annotated[float | None, _option("SHARE", "Withhold rows for intervals.")] = None,
+    warm_start: Annotated[Path | None, _option("MODEL", "Start from its formulas.")] = None,
+    checkpoint: Annotated[Path | None, _option("FILE", "Keep progress here, and resume.")] = None,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Threads; -1 is every core.")] = -1,
+    jobs: Annotated[int, _option("N", "Threads; -1 is every core.")] = -1,
+    device: Annotated[str, _option("cpu|cuda", "Where candidates are scored.")] = "cpu",
+    scheduler: Annotated[str | None, _option("ADDRESS", "Search on this Dask cluster.")] = None,
     holdout: Annotated[
         bool, typer.Option(help="Measure the error on held-out rows, with a second fit.")
     ] = True,
@@ -120,21 +112,72 @@ def fit(
     """Find a formula for one column of DATA in terms of the others."""
     from termwise.fitting.dataset import Dataset
     from termwise.fitting.intake import Request, blocks_of
-    from termwise.fitting.validation import hold_out
+    from termwise.fitting.methods import Fitter
+    from termwise.fitting.objective import Objective
+    from termwise.fitting.resources import Resources
+    from termwise.fitting.validation import hold_out, withhold
 
-    search = _Search(method, seed, jobs, max_size=max_size, max_time=max_time)
+    if both := set(rising or ()) & set(falling or ()):
+        raise InputError(f"the formula is asked both to rise and to fall with {min(both)!r}")
+    signs = dict.fromkeys(rising or (), 1) | dict.fromkeys(falling or (), -1)
+    loss = loss or ("quantile" if quantile is not None else None)
+    objective = Objective(loss or Objective.loss, quantile)
+    options = {"max_size": max_size, "max_time": max_time, "max_iter": max_iter}
+    options |= {"operators": operators, "max_nesting": max_nesting, "guesses": guess}  # type: ignore[dict-item]
+    fitter = Fitter(
+        method,
+        {
+            name: value
+            for name, value in (options | {"monotonic_cst": signs or None}).items()
+            if value is not None
+        },
+        Resources(seed, jobs, device=device, scheduler=scheduler, checkpoint=checkpoint),
+        open_model(warm_start, None) if warm_start else None,
+    )
     check_output(output, data)
+    if checkpoint and output and checkpoint.resolve() == output.resolve():
+        raise InputError("--checkpoint and -o name the same file")
     request = Request(target, weight, group, use or (), drop or (), category or ())
-    dataset = Dataset.gather(blocks_of(open_data(data, decimal, dates, sheet), request))
-    model = search(dataset, "Searching")
-    print(f"{model}\n\nsize {model.formula.size}, fitted on {len(dataset.problem.y):,} rows")
-    if output:
-        model.save(output)
-        note(f"Saved {output}")
-    if holdout and not search.interrupted:
-        label = "Fitting again without the held-out rows"
-        held = hold_out(dataset, lambda rows: search(rows, label), seed)
-        if not search.interrupted:
+    blocks = blocks_of(open_data(data, decimal, dates, sheet), request, loss)
+    objective = Objective("log_loss") if blocks.roles.target.levels else objective
+    dataset = Dataset.gather(blocks, objective, whole=method != Method.TERMWISE)
+    if dataset.classes:
+        note(f"{dataset.target!r} holds {len(dataset.classes)} classes, so this is a classifier.")
+    dataset, withheld = (dataset, None) if calibrate is None else withhold(dataset, calibrate, seed)
+    model = fitter.fit(dataset, "Searching")
+    model = model.calibrated(withheld.by_name, withheld.y) if withheld else model
+    print(f"{model}\n\nsize {model.size}, fitted on {dataset.total_rows:,} rows")
+    _save(model, output)
+    if holdout and not fitter.interrupted:
+        held = hold_out(dataset, fitter.refit, seed)
+        if not fitter.interrupted:
             _print_held_out(held)
-    if search.interrupted:
+    if fitter.interrupted:
         note("Interrupted: the formula is the best found so far, and has no held-out error.")
+
+
+def constants(
+    formula: Annotated[str, typer.Argument(metavar="FORMULA", help="Such as 'a*exp(-k*t)'.")],
+    data: Data,
+    target: TargetColumn,
+    output: ModelOutput = None,
+    weight: Weight = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+    sheet: Sheet = None,
+) -> None:
+    """Fit the names in FORMULA that are not columns of DATA, with their standard errors."""
+    from termwise.fitting.dataset import Dataset
+    from termwise.fitting.forms import columns_in, fit_form, read_form
+    from termwise.fitting.intake import Request, blocks_of
+    from termwise.fitting.objective import Objective
+
+    check_output(output, data)
+    form, file = read_form(formula), open_data(data, decimal, dates, sheet)
+    first = next(iter(file))
+    taken = [first.names[first.position(name)] for name in filter(None, (target, weight))]
+    use = columns_in(form, [name for name in first.names if name not in taken])
+    blocks = blocks_of(file, Request(target, weight, use=use), Objective.loss)
+    fitted = fit_form(form, Dataset.gather(blocks, Objective(), whole=True))
+    print(fitted)
+    _save(fitted.model, output)

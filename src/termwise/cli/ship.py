@@ -17,6 +17,7 @@ from termwise.cli.common import (
     note,
     open_data,
     open_model,
+    read_inputs,
     write_text,
 )
 
@@ -37,12 +38,15 @@ def export(
         bool,
         typer.Option("--simplify", help="Drop branches that cannot matter in the training ranges."),
     ] = False,
+    label: Annotated[
+        str | None, typer.Option("--class", metavar="LABEL", help="Give this class's probability.")
+    ] = None,
 ) -> None:
     """Print the model as source text that gives the same predictions."""
     check_output(output, model_path)
     model = open_model(model_path, max_size)
     model = model.simplify() if simplify else model
-    text = model.export(to)
+    text = model.export(to, label)
     write_text(text, output)
     if text.startswith("="):  # A spreadsheet's formula has no room for a comment.
         from termwise.formula.export.spreadsheet import cell
@@ -62,15 +66,9 @@ def report(
     sheet: Sheet = None,
 ) -> None:
     """Write one self-contained HTML page that explains the model on DATA."""
-    import numpy as np
-
-    from termwise.model.columns import Inputs
     from termwise.report import report as page
 
     check_output(output, model_path, data)
-    model, parts, targets = open_model(model_path, max_size), [], []
-    for block in open_data(data, decimal, dates, sheet):
-        table, y = model.with_target(block, target)
-        parts.append(model.inputs(table))
-        targets.append(y)
-    write_text(page(model, Inputs.joined(parts), np.concatenate(targets)), output)
+    model = open_model(model_path, max_size)
+    inputs, y = read_inputs(model, open_data(data, decimal, dates, sheet), target)
+    write_text(page(model, inputs, y), output)

@@ -8,13 +8,14 @@ import typer
 from termwise.cli.common import (
     Dates,
     Decimal,
+    InPlace,
     MaxSize,
     ModelPath,
     Sheet,
     check_output,
-    note,
     open_data,
     open_model,
+    update_model,
 )
 from termwise.errors import InputError
 
@@ -45,6 +46,8 @@ def show(
     sheet: Sheet = None,
 ) -> None:
     """Print the formula, what its terms and columns contribute, and the best one at each size."""
+    from termwise.model.scores import LOSSES
+
     model, table = open_model(model_path, max_size), None
     if data:
         table = open_data(data, decimal, dates, sheet).whole()
@@ -54,7 +57,8 @@ def show(
                 f"--row needs DATA, and a number from 1 to {table.rows if table else 'its length'}"
             )
         one = table.take(slice(row - 1, row))
-        print(f"{model}\n\nFor {table.places([row - 1])} of the file: {model.predict(one)[0]:.6g}")
+        result = format(model.predict(one).tolist()[0], "" if model.classes else ".6g")
+        print(f"{model}\n\nFor {table.places([row - 1])} of the file: {result}")
         for title, by in (
             ("Terms", "term"),
             ("Columns: the change from having each at its usual value", "column"),
@@ -66,28 +70,21 @@ def show(
         importance = model.importance(table)
         _table("Terms, by the standard deviation of their contribution", importance.terms, "12.4g")
         _table("Columns, likewise", importance.columns, "12.4g")
-    print("\n  size  training RMSE  formula")
+    if model.member and model.member.constants:
+        print("\nConstants, with their standard errors given the formula's form")
+        print("\n".join(f"  {estimate}" for estimate in model.member.constants))
+    measure = f"training {LOSSES[model.loss]}"
+    print(f"\n  size  {measure}  formula")
     for member in model.front:
-        mark = "*" if member is model.member else " "
-        print(
-            f"{mark} {member.formula.size:>4}  {member.rmse:>13.5g}  {_short(str(member.formula))}"
-        )
+        mark, text = "*" if member is model.member else " ", "; ".join(map(str, member.formulas))
+        print(f"{mark} {member.size:>4}  {member.error:>{len(measure)}.5g}  {_short(text)}")
 
 
 def select(
     model_path: ModelPath,
     max_size: Annotated[int, typer.Option(metavar="N", help="The most nodes in the formula.")],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="MODEL", help="Save here instead of in place."),
-    ] = None,
+    output: InPlace = None,
 ) -> None:
     """Make another formula on the front the model's own. The front is kept."""
-    from termwise.model.file import opened, write_document
-
     check_output(output)
-    model = open_model(model_path, max_size)
-    with opened(model_path) as document:  # A similarity model's file holds more than its Model.
-        write_document(output or model_path, document | model.to_document())
-    print(model)
-    note(f"Saved {output or model_path}")
+    update_model(open_model(model_path, max_size), model_path, output)

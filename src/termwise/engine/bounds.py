@@ -8,8 +8,9 @@ from numba import types
 
 from termwise.engine.compiling import routine
 from termwise.engine.emitter import INTEGER, Emitter, Value
-from termwise.engine.lanes import compiled
+from termwise.engine.lanes import address, compiled
 from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, SIN, TAN, VARIABLE
+from termwise.formula.calculus import chained_bounds
 from termwise.formula.operators import OPERATORS
 
 
@@ -58,3 +59,49 @@ def is_bounded(program: np.ndarray, box: np.ndarray, stack: np.ndarray, turns: f
             return False
         stack[top, 0], stack[top, 1] = low, high
     return True
+
+
+@compiled
+def _chain(typing: Any, op: Any, stack: Any, left: Any, right: Any) -> Any:
+    """Each row of the stack bounds a value and its slope. Put the operator's in row `left`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        m = Emitter(builder, 1)
+        ends = [context.get_constant(types.intp, k) for k in range(4)]
+        rows = [
+            [address(context, builder, stack, values[1], r, k) for k in ends] for r in values[2:]
+        ]
+
+        def case(name: str) -> list[Value]:
+            operands = [list(map(m.load, row)) for row in rows[: OPERATORS[name].arity]]
+            sizes, slopes = [(x[0], x[1]) for x in operands], [(x[2], x[3]) for x in operands]
+            for place, end in zip(
+                rows[0], sum(chained_bounds(m, name, sizes, slopes), ()), strict=True
+            ):
+                m.store(place, end)
+            return []
+
+        m.switch(values[0], {CODES[name]: partial(case, name) for name in OPERATORS})
+
+    return types.none(types.intp, stack, types.intp, types.intp), emit
+
+
+@routine
+def is_monotonic(
+    program: np.ndarray, box: np.ndarray, stack: np.ndarray, column: int, sign: int
+) -> bool:
+    """Whether the derivative by the column, times `sign`, is nowhere negative in the box."""
+    top = -1
+    for k in range(len(program)):
+        node = program[k]
+        if node["op"] > CONSTANT:
+            right = top
+            top -= int(node["op"] >= FIRST_BINARY)
+            _chain(node["op"], stack, top, right)
+            continue
+        top += 1
+        is_variable = node["op"] == VARIABLE
+        for end in range(2):
+            stack[top, end] = box[node["column"], end] if is_variable else node["value"]
+            stack[top, 2 + end] = sign * (is_variable and node["column"] == column)
+    return stack[0, 2] >= 0

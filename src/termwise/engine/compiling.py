@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -43,8 +45,9 @@ def _cache_folder(parts: tuple[str, ...]) -> str:
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
-    searches = function.__module__.split(".")[1] in ("engine", "search")
-    parts = ("formula", "engine", "search") if searches else ("engine", "similarity/measures")
+    # A kernel's callees are in its own folder, or in the engine or the operator table.
+    own = "/".join(function.__module__.split(".")[1:-1])
+    parts = ("formula", "engine", own)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(parts)
     with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
         compiled.enable_caching()
@@ -52,9 +55,38 @@ def kernel(function: F) -> F:
     return compiled
 
 
+class _LinkOnly(JITCodeLibrary):
+    """Code that is only ever linked into a kernel, where it is optimised and made machine code.
+
+    Numba would also do both for it alone, and again for each routine that calls it, which
+    doubles the wait for the first fit.
+    """
+
+    _finalized: bool
+
+    def _optimize_final_module(self) -> None:
+        """The kernel does this."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # This keeps a copy.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _LinkOnlyCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 def routine(function: F, **options: bool) -> F:
     """Compile a function that only compiled code calls."""
-    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    compiled = numba.njit(
+        no_cpython_wrapper=True, pipeline_class=_LinkOnlyCompiler, **_OPTIONS, **options
+    )(function)
     # Left alone, Numba compiles it afresh for each constant that a caller passes.
     template = compiled.get_call_template
     compiled.get_call_template = lambda kinds, named: template(

@@ -163,7 +163,7 @@ class Emitter:
         mantissa = self._from_bits(builder.sub(bits, builder.shl(exponent, self._whole(23))))
         return mantissa, Value(self, builder.sitofp(exponent, self.floats))
 
-    def switch(self, selector: Any, cases: dict[int, Callable[[], list[Value]]]) -> list[Any]:
+    def switch(self, selector: Any, cases: dict[int, Callable[[], Any]]) -> list[Any]:
         """Jump to the case that `selector` names, which must exist; gives its LLVM values."""
         builder = self.builder
         never, done = builder.append_basic_block("never"), builder.append_basic_block("done")

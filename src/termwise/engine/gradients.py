@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
+from termwise.engine.calls import Calls, call
 from termwise.engine.compiling import routine
 from termwise.engine.emitter import Emitter, Value
 from termwise.engine.evaluation import pack
@@ -20,7 +21,16 @@ from termwise.engine.lanes import (
     store,
     total,
 )
-from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, VARIABLE, find_starts
+from termwise.engine.losses import FAMILIES, Loss
+from termwise.engine.programs import (
+    CODES,
+    CONSTANT,
+    FIRST_BINARY,
+    VARIABLE,
+    arity,
+    find_starts,
+    is_call,
+)
 from termwise.formula.calculus import slopes
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Variable, fold
@@ -36,13 +46,28 @@ class Sample(NamedTuple):
     y: np.ndarray
     roots: np.ndarray
     """Square roots of the rows' weights; zero in the padding."""
+    offsets: np.ndarray
     rows: int
+    family: int
+    scale: float
+    tilt: float
+    """These three are the loss."""
 
     @classmethod
-    def of(cls, columns: np.ndarray, y: np.ndarray, weights: np.ndarray) -> "Sample":
-        packed = pack(np.vstack([columns, y, y, np.sqrt(weights)], dtype=np.float32))
-        packed[-1, len(y) :] = 0
-        return cls(packed[:-2], packed[-2], packed[-1], len(y))
+    def of(
+        cls,
+        columns: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        loss: Loss = Loss(),  # noqa: B008
+        offsets: np.ndarray | None = None,
+    ) -> "Sample":
+        shifts = np.zeros(len(y)) if offsets is None else offsets
+        packed = pack(np.vstack([columns, y, y, np.sqrt(weights), shifts], dtype=np.float32))
+        packed[-2, len(y) :] = 0
+        family = list(FAMILIES).index(loss.family)
+        wanted, roots, shifts = packed[-3:]
+        return cls(packed[:-3], wanted, roots, shifts, len(y), family, loss.scale, loss.tilt)
 
 
 class Tape(NamedTuple):
@@ -53,10 +78,12 @@ class Tape(NamedTuple):
     adjoints: np.ndarray
     """A stack of tiles: the derivative of the whole program by a node's value."""
     starts: np.ndarray
+    calls: Calls
 
     @classmethod
-    def sized(cls, room: int) -> "Tape":
-        return cls(aligned(room * TILE), aligned(room * TILE), np.zeros(room, np.int64))
+    def sized(cls, room: int, calls: Calls | None = None) -> "Tape":
+        values, adjoints = aligned(2, room * TILE)
+        return cls(values, adjoints, np.zeros(room, np.int64), calls or Calls.sized(room))
 
 
 def _operator_cases(case: Any) -> dict[int, Any]:
@@ -110,16 +137,29 @@ def _backward(typing: Any, op: Any, tape: Any, left: Any, right: Any, stack: Any
     return types.none(types.intp, tape, types.intp, types.intp, stack, types.intp), emit
 
 
+@compiled
+def _loss(typing: Any, family: Any, y: Any, f: Any, scale: Any, tilt: Any) -> Any:
+    """A tile's deviances, the roots of its weights, and its steps, by the family's rule."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        m = Emitter(builder, TILE)
+        operands = *(Value(m, raw) for raw in values[1:3]), *map(m.spread, values[3:])
+        rules = {k: partial(each.rule, m, *operands) for k, each in enumerate(FAMILIES.values())}
+        return context.make_tuple(builder, signature.return_type, m.switch(values[0], dict(rules)))
+
+    return types.UniTuple(y, 3)(types.intp, y, f, types.float32, types.float32), emit
+
+
 @routine
 def sweep(
     program: np.ndarray, constants: int, sample: Sample, tape: Tape, rows: np.ndarray, site: int
 ) -> float:
-    """Give the weighted squared error, and write what least squares needs to `rows`.
+    """Give the weighted deviance, and write what least squares needs to `rows`.
 
     These are the weighted derivatives by each constant, then the weighted residual, then (if
     `site` is a node) the weighted derivative by that node. `VALUES_ONLY` writes nothing.
     """
-    values, adjoints, starts = tape
+    values, adjoints, starts, calls = tape
     find_starts(program, starts)
     squares = 0.0
     for at in range(0, len(sample.y), TILE):
@@ -129,16 +169,21 @@ def sweep(
                 store(values, k * TILE, load(sample.columns[node["column"]], at, TILE))
             elif node["op"] == CONSTANT:
                 store(values, k * TILE, spread(node["value"], TILE))
+            elif is_call(node["op"]):
+                left = starts[k - 1] - 1 if node["op"] >= FIRST_BINARY else k - 1
+                call(calls, 3 * node["column"], values, left * TILE, (k - 1) * TILE)
+                store(values, k * TILE, load(calls.tiles[2], 0, TILE))
             else:
                 _forward(node["op"], values, (starts[k - 1] - 1) * TILE, (k - 1) * TILE)
         roots = load(sample.roots, at, TILE)
-        residual = roots * (
-            load(sample.y, at, TILE) - load(values, (len(program) - 1) * TILE, TILE)
-        )
-        squares += total(residual * residual)
+        f = load(values, (len(program) - 1) * TILE, TILE) + load(sample.offsets, at, TILE)
+        y = load(sample.y, at, TILE)
+        deviance, reweighting, step = _loss(sample.family, y, f, sample.scale, sample.tilt)
+        squares += total(roots * roots * deviance)
         if site == VALUES_ONLY:
             continue
-        store(rows[constants], at, residual)
+        roots = roots * reweighting
+        store(rows[constants], at, roots * step)
         store(adjoints, 0, roots)
         top, row = 0, constants
         for k in range(len(program) - 1, -1, -1):
@@ -151,6 +196,14 @@ def sweep(
                 store(rows[row], at, finite_or_zero(load(adjoints, top, TILE)))
             if op <= CONSTANT:
                 top -= TILE
+            elif is_call(op):
+                left = starts[k - 1] - 1 if op >= FIRST_BINARY else k - 1
+                for side in range(arity(op) - 1, -1, -1):
+                    body = 3 * program[k]["column"] + 1 + side
+                    call(calls, body, values, left * TILE, (k - 1) * TILE)
+                    adjoint = load(adjoints, top, TILE) * load(calls.tiles[2], 0, TILE)
+                    store(adjoints, top + side * TILE, adjoint)
+                top += TILE * int(op >= FIRST_BINARY)
             else:
                 _backward(op, values, (starts[k - 1] - 1) * TILE, (k - 1) * TILE, adjoints, top)
                 top += TILE * int(op >= FIRST_BINARY)

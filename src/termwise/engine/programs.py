@@ -12,8 +12,9 @@ from termwise.formula.tree import Constant, Tree, Variable
 
 NODE = np.dtype([("op", "u2"), ("column", "u2"), ("value", "f4")], align=True)
 
-NAMES = ("variable", "constant", *sorted(OPERATORS, key=lambda name: OPERATORS[name].arity))
-"""What each number in a node's `op` stands for: leaves, then unary, then binary operators."""
+_UNARY, _BINARY = ([name for name, op in OPERATORS.items() if op.arity == k] for k in (1, 2))
+NAMES = ("variable", "constant", *_UNARY, "call 1", *_BINARY, "call 2")
+"""What each number in a node's `op` stands for. A call is to the user's operator `column`."""
 CODES = {name: code for code, name in enumerate(NAMES)}
 VARIABLE, CONSTANT = CODES["variable"], CODES["constant"]
 ADD, SUB, MUL, DIV, MIN, MAX, POW = (
@@ -22,7 +23,8 @@ ADD, SUB, MUL, DIV, MIN, MAX, POW = (
 SQUARE, ABS, SQRT, EXP, LOG = (CODES[name] for name in ("square", "abs", "sqrt", "exp", "log"))
 SIN, TAN = CODES["sin"], CODES["tan"]
 """The periodic operators are those from one to the other."""
-FIRST_BINARY = min(CODES[name] for name, operator in OPERATORS.items() if operator.arity == 2)
+CALL_1, CALL_2 = CODES["call 1"], CODES["call 2"]
+FIRST_BINARY = CALL_1 + 1
 
 
 class Population(NamedTuple):
@@ -40,7 +42,7 @@ class Population(NamedTuple):
 
     @classmethod
     def of(cls, programs: Sequence[np.ndarray]) -> "Population":
-        population = cls.empty(len(programs), max(map(len, programs)))
+        population = cls.empty(len(programs), max(map(len, programs), default=0))
         for member, program in enumerate(programs):
             population.nodes[member, : len(program)] = program
             population.lengths[member] = len(program)
@@ -54,7 +56,13 @@ class Population(NamedTuple):
         return self.nodes[member, : self.lengths[member]].copy()
 
 
-def encode(tree: Tree, names: Sequence[Key]) -> np.ndarray:
+def operator_node(name: str, calls: Sequence[str] = ()) -> tuple[int, int, float]:
+    if name in CODES:
+        return CODES[name], 0, 0.0
+    return CODES[f"call {OPERATORS[name].arity}"], calls.index(name), 0.0
+
+
+def encode(tree: Tree, names: Sequence[Key], calls: Sequence[str] = ()) -> np.ndarray:
     """The program for a tree whose variables are among the columns `names`."""
     return np.array(
         [
@@ -62,20 +70,22 @@ def encode(tree: Tree, names: Sequence[Key]) -> np.ndarray:
             if isinstance(node, Variable)
             else (CONSTANT, 0, node.value)
             if isinstance(node, Constant)
-            else (CODES[node], 0, 0)
+            else operator_node(node, calls)
             for node in tree
         ],
         NODE,
     )
 
 
-def decode(program: np.ndarray, names: Sequence[Key]) -> Tree:
+def decode(program: np.ndarray, names: Sequence[Key], calls: Sequence[str] = ()) -> Tree:
     """The tree for a program. Constants become the shortest decimals that round to them."""
     return tuple(
         Variable.of(names[column])
         if op == VARIABLE
         else Constant(float(str(np.float32(value))))
         if op == CONSTANT
+        else calls[column]
+        if op in (CALL_1, CALL_2)
         else NAMES[op]
         for op, column, value in program.tolist()
     )
@@ -84,6 +94,11 @@ def decode(program: np.ndarray, names: Sequence[Key]) -> Tree:
 @inline
 def arity(op: int) -> int:
     return int(op > CONSTANT) + int(op >= FIRST_BINARY)
+
+
+@inline
+def is_call(op: int) -> bool:
+    return (op == CALL_1) | (op == CALL_2)
 
 
 @inline

@@ -1,4 +1,4 @@
-"""What the regressors share: taking scikit-learn's inputs, and wrapping a Model."""
+"""What the estimators share: taking scikit-learn's inputs, and wrapping a Model."""
 
 import os
 from dataclasses import fields
@@ -15,27 +15,37 @@ from termwise.errors import InputError
 from termwise.fitting.dataset import Dataset
 from termwise.formula import Formula
 from termwise.model import Model
-from termwise.tables.table import Table, as_table
+from termwise.tables.table import Table, as_table, is_partitioned
 
 
-class FormulaRegressor(RegressorMixin, BaseEstimator):
+def _on_partition(frame: pd.DataFrame, model: Model, method: str) -> Any:
+    result = getattr(model, method)(frame.set_axis(list(map(str, frame.columns)), axis=1))
+    if result.ndim == 1:
+        return pd.Series(result, frame.index, object if model.classes else float, model.target)
+    return pd.DataFrame(result, frame.index, list(model.classes))
+
+
+class FormulaEstimator(BaseEstimator):
     model_: Model
 
-    def _dataset(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Dataset:
-        table = as_table(X)
-        if not table.names:
-            raise InputError(
-                f"0 feature(s) (shape=({table.rows}, 0)) while a minimum of 1 is required."
-            )
+    def _target(self, y: Any) -> tuple[Any, str]:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
-        self.n_features_in_ = len(table.names)
-        self.__dict__.pop("feature_names_in_", None)
-        if table.has_names:
-            self.feature_names_in_ = np.array(table.names, object)
-        target = str(getattr(y, "name", None) or "y")
         values = y if getattr(y, "ndim", 0) == 1 else column_or_1d(y, warn=True)
-        return Dataset.of(table, values, target, sample_weight, groups)
+        return values, str(getattr(y, "name", None) or "y")
+
+    def _dataset(self, X: Any, y: Any, target: str, *more: Any, **options: Any) -> Dataset:
+        """The other arguments are those of `Dataset.of`."""
+        table = X if is_partitioned(X) else as_table(X)
+        if isinstance(table, Table) and not table.names:
+            shape = (table.rows, 0)
+            raise InputError(f"0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+        data = Dataset.of(table, y, target, *more, **options)
+        self.n_features_in_ = len(data.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if not isinstance(table, Table) or table.has_names:
+            self.feature_names_in_ = np.array(data.names, object)
+        return data
 
     def _table(self, X: Any) -> Table:
         """An array's columns are taken in the order of the fit; a frame's are found by name."""
@@ -50,10 +60,23 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
             )
         return Table(self.model_.names, table.columns, table.rows)
 
+    def _apply(self, method: str, X: Any) -> Any:
+        """A Dask DataFrame gets a lazy result, which is computed where its partitions are."""
+        if not is_partitioned(X):
+            table = self._table(X)
+            return getattr(self.model_, method)(table)
+        check_is_fitted(self)
+        empty = pd.DataFrame({column.name: np.empty(0, object) for column in self.model_.used})
+        meta = _on_partition(empty, self.model_, method).set_axis(X._meta.index)
+        return X.map_partitions(_on_partition, self.model_, method, meta=meta)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def _settings(self, kind: Any) -> Any:
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
@@ -67,14 +90,18 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def formula_(self) -> Formula:
         """The fitted formula, in the user's own column names and units."""
         check_is_fitted(self)
+        if len(self.model_.formulas) > 1:
+            raise AttributeError("there is a formula for each class; see formulas_")
         return self.model_.formula
 
     @property
     def front_(self) -> pd.DataFrame:
-        """The best formula found at each size, with its RMSE on the training rows."""
+        """The best formula found at each size, with its error on the training rows."""
         check_is_fitted(self)
-        rows = [(formula.size, rmse, formula) for formula, rmse, _ in self.model_.front]
-        return pd.DataFrame(rows, columns=["size", "rmse", "formula"])
+        model = self.model_
+        rows = [(m.size, m.error, m.formulas if m.formulas[1:] else m.formula) for m in model.front]
+        error = "rmse" if model.loss == "squared_error" else "loss"
+        return pd.DataFrame(rows, columns=["size", error, "formula"])
 
     def select(self, max_size: int) -> Self:
         """Switch to the front's most accurate formula of at most `max_size` nodes."""
@@ -88,15 +115,24 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else range(table.rows)
         return pd.DataFrame(self.model_.explain(table, by), index)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
-
     def predict(self, X: Any) -> np.ndarray:
-        """The formula's value on each row. A frame's columns are matched by name."""
-        table = self._table(X)
-        return self.model_.predict(table)
+        """The prediction for each row. A frame's columns are matched by name."""
+        return self._apply("predict", X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a JSON file that `termwise.load` and the command open."""
         check_is_fitted(self)
         self.model_.save(path)
+
+
+class FormulaRegressor(RegressorMixin, FormulaEstimator):
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Learn intervals for every member of the front, from rows that the fit did not see."""
+        table = self._table(X)
+        self.model_ = self.model_.calibrate(table, self._target(y)[0])
+        return self
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """The low and high ends between which that share of new rows' targets will lie."""
+        table = self._table(X)
+        return self.model_.predict_interval(table, coverage)

@@ -93,7 +93,7 @@ class SGPDTRegressor(FormulaRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings, resources = self._settings(Settings), Resources(self._seed(), self.n_jobs)
-        data = self._dataset(X, y, sample_weight)
+        data = self._dataset(X, *self._target(y), sample_weight, whole=True)
         self.model_, self._history = fit_sgpdt(data, settings, resources)
         self.history_ = pd.DataFrame(self._history.table())
         self.best_generation_ = self._history.run.chosen

@@ -1,15 +1,107 @@
-"""The default search as a scikit-learn regressor."""
+"""The default search as a scikit-learn regressor and classifier."""
 
+import os
 import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
-from termwise.estimators.base import FormulaRegressor
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from termwise.errors import InputError
+from termwise.estimators.base import FormulaEstimator, FormulaRegressor
 from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
+from termwise.fitting.objective import Objective
+from termwise.fitting.resources import Resources, progress_bar
+from termwise.formula import Formula
+from termwise.model.member import Estimate
 from termwise.search.default.settings import Settings
+from termwise.tables.table import is_partitioned
 
 
-class SymbolicRegressor(FormulaRegressor):
+class _Symbolic(FormulaEstimator):
+    def __init__(
+        self,
+        *,
+        max_size: int = Settings.max_size,
+        max_iter: int | str = Settings.max_iter,
+        max_time: float | None = Settings.max_time,
+        operators: Sequence[str] | None = None,
+        max_nesting: int | None = None,
+        monotonic_cst: Mapping[str, int] | Sequence[int] | None = None,
+        guesses: Sequence[str] | None = None,
+        warm_start: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        scheduler: str | None = None,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.max_size = max_size
+        self.max_iter = max_iter
+        self.max_time = max_time
+        self.operators = operators
+        self.max_nesting = max_nesting
+        self.monotonic_cst = monotonic_cst
+        self.guesses = guesses
+        self.warm_start = warm_start
+        self.checkpoint = checkpoint
+        self.n_jobs = n_jobs
+        self.device = device
+        self.scheduler = scheduler
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, objective: Objective, *rows: Any, labels: Any = None) -> Self:
+        """`rows` are X, y, y's name, the weights and the groups. Classes are numbered `labels`."""
+        settings, path = self._settings(Settings), self.checkpoint
+        resources = Resources(
+            self._seed(),
+            self.n_jobs,
+            device=self.device,
+            scheduler=self.scheduler,
+            checkpoint=None if path is None else Path(path),
+        )
+        earlier = getattr(self, "model_", None) if self.warm_start else None
+        with ExitStack() as stack:
+            client = None
+            if self.scheduler and is_partitioned(rows[0]):
+                client = stack.enter_context(resources.crew()).client  # type: ignore[attr-defined]
+            data = self._dataset(*rows, objective=objective, scheduler=client)
+            if labels is not None:
+                self.classes_ = labels[[int(number) for number in data.classes]]
+                data = replace(data, classes=tuple(self.classes_.tolist()))
+            if self.verbose:
+                resources = replace(
+                    resources, progress=stack.enter_context(progress_bar("Searching"))
+                )
+            self.model_, budget = fit_default(data, settings, resources, earlier=earlier)
+        self.n_iter_ = budget.edits
+        if budget.interrupted:
+            warnings.warn("The search was interrupted; this is its best so far.", stacklevel=3)
+        return self
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        """The formula's constants in order, with their standard errors given its form.
+
+        An error is NaN where the data cannot tell the constant apart from others.
+        """
+        check_is_fitted(self)
+        member = self.model_.member
+        return pd.DataFrame(
+            member.constants if member else (), columns=Estimate._fields, dtype=float
+        )
+
+
+class SymbolicRegressor(_Symbolic, FormulaRegressor):
     """Finds a short formula for a target, and the best formula at each smaller size.
 
     Parameters
@@ -17,19 +109,43 @@ class SymbolicRegressor(FormulaRegressor):
     max_size : int
         The most variables, constants and operators that the printed formula may have.
     max_iter : int or "auto"
-        The number of edits to try. "auto" is 50,000 for up to 1,000 rows, and more for more.
+        The number of edits to try. "auto" is 50,000 for up to 1,000 rows, more for more rows,
+        and more while an exact law looks likely.
     max_time : float or None
         Seconds to spend instead (or at most, if `max_iter` is a number), compilation aside.
         Only with a time limit can the same seed give different formulas.
+    loss : str
+        "squared_error", "absolute_error", "huber", "quantile", "poisson" or "relative_error".
+    quantile : float or None
+        The one to predict, with the loss "quantile".
+    operators : list of str or None
+        Built-in operators, "default" for all the usual ones, and your own, written as in
+        "gauss(x) = exp(-x*x)". Sums and constant factors are always allowed.
+    max_nesting : int or None
+        The most functions and powers within one another.
+    monotonic_cst : dict, list or None
+        1 for a column with which the prediction must not fall, and -1 for the reverse.
+    guesses : list of str or None
+        Formulas to start from. Names that are not columns are constants to fit.
+    warm_start : bool
+        Whether a second fit starts from the front of the first.
+    checkpoint : path or None
+        A file from which the same fit resumes if it is stopped. It is deleted on success.
     n_jobs : int
         Threads; -1 is every core.
+    device : "cpu" or "cuda"
+    scheduler : str or None
+        The address of a running Dask cluster on which to search.
     random_state : int, RandomState or None
+    verbose : bool
+        Whether to show progress.
 
     Attributes
     ----------
     formula_ : Formula
     front_ : DataFrame
-        The best formula found at each size, with its RMSE on the training rows.
+        The best formula found at each size, with its error on the training rows.
+    constants_ : DataFrame
     model_ : Model
     n_iter_ : int
         The edits tried.
@@ -41,14 +157,27 @@ class SymbolicRegressor(FormulaRegressor):
         max_size: int = Settings.max_size,
         max_iter: int | str = Settings.max_iter,
         max_time: float | None = Settings.max_time,
+        loss: str = Objective.loss,
+        quantile: float | None = None,
+        operators: Sequence[str] | None = None,
+        max_nesting: int | None = None,
+        monotonic_cst: Mapping[str, int] | Sequence[int] | None = None,
+        guesses: Sequence[str] | None = None,
+        warm_start: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
         n_jobs: int | None = -1,
+        device: str = "cpu",
+        scheduler: str | None = None,
         random_state: Any = 0,
+        verbose: bool = False,
     ) -> None:
-        self.max_size = max_size
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+        # scikit-learn reads the options from this signature, so it must list them all.
+        shared = {
+            k: v for k, v in locals().items() if k not in ("self", "loss", "quantile", "__class__")
+        }
+        super().__init__(**shared)
+        self.loss = loss
+        self.quantile = quantile
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search, using every row. Ctrl-C ends the search and keeps the best formula so far.
@@ -56,10 +185,49 @@ class SymbolicRegressor(FormulaRegressor):
         Rows with the same label in `groups` are repeated measurements: the formula's size is
         then chosen by its error on groups that a search did not see.
         """
-        settings, resources = self._settings(Settings), Resources(self._seed(), self.n_jobs)
-        data = self._dataset(X, y, sample_weight, groups)
-        self.model_, budget = fit_default(data, settings, resources)
-        self.n_iter_ = budget.steps
-        if budget.interrupted:
-            warnings.warn("The search was interrupted; this is its best so far.", stacklevel=2)
-        return self
+        if self.loss == "log_loss":
+            raise InputError("the loss 'log_loss' is for classes; use SymbolicClassifier")
+        objective = Objective(self.loss, self.quantile)
+        return self._fit(objective, X, *self._target(y), sample_weight, groups)
+
+
+def _numbers(y: Any, labels: np.ndarray) -> Any:
+    """Each label's place, as text that sorts in the same order."""
+    places = np.array([f"{k:09}" for k in range(len(labels))], object)
+    numbers = places[np.searchsorted(labels, np.asarray(y))]
+    return pd.Series(numbers, y.index, object) if isinstance(y, pd.Series) else numbers
+
+
+class SymbolicClassifier(ClassifierMixin, _Symbolic):
+    """Finds short formulas for the log-odds of classes.
+
+    With two classes, `formula_` is the log-odds of the second. With more, `formulas_` has the
+    log-odds of each against the commonest, and `max_size` applies to each formula. The options
+    are those of `SymbolicRegressor`, without the loss.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        y, target = self._target(y)
+        seen = np.asarray(y.drop_duplicates().compute() if is_partitioned(y) else y)
+        if pd.isna(seen).any():
+            raise InputError(f"the target {target!r} has a missing value (NaN)")
+        seen = np.array(seen.tolist()) if seen.dtype == object else seen
+        if seen.dtype.kind == "f" and np.isinf(seen).any():
+            raise InputError(f"the target {target!r} has an infinite value")
+        check_classification_targets(seen)
+        labels = np.unique(seen)
+        if is_partitioned(y):
+            numbers = y.map_partitions(_numbers, labels, meta=(target, object))
+        else:
+            numbers = _numbers(seen, labels)
+        rows = X, numbers, target, sample_weight, groups
+        return self._fit(Objective("log_loss"), *rows, labels=labels)
+
+    @property
+    def formulas_(self) -> tuple[Formula, ...]:
+        check_is_fitted(self)
+        return self.model_.formulas
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column of probabilities for each of `classes_`."""
+        return self._apply("predict_proba", X)

@@ -69,6 +69,6 @@ class SyReRegressor(FormulaRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings, resources = self._settings(Settings), Resources(self._seed())
         self.model_, self.history_ = fit_syre(
-            self._dataset(X, y, sample_weight), settings, resources
+            self._dataset(X, *self._target(y), sample_weight, whole=True), settings, resources
         )
         return self

@@ -1,7 +1,7 @@
 """Checked training data, in the user's own units."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,18 +9,23 @@ import numpy as np
 from termwise.errors import InputError
 from termwise.fitting.blocks import Block, Blocks, Part, Roles, slices
 from termwise.fitting.choosing import choose_inputs, column_of
-from termwise.fitting.encoding import Encoding, warn_of_twins
+from termwise.fitting.encoding import Encoding, warn_of_spellings, warn_of_twins
+from termwise.fitting.objective import Objective
+from termwise.fitting.partitions import PartitionBlocks, Partitions
+from termwise.fitting.sampling import draw_sample, sample_size
 from termwise.fitting.survey import survey
+from termwise.fitting.whole import Whole
 from termwise.formula import Formula
 from termwise.formula.readings import Key, Variable
 from termwise.model import Column, Member, Model
 from termwise.model.contributions import Importance, sample_rows
-from termwise.model.scores import root_mean_square
+from termwise.model.links import linked
+from termwise.model.scores import error
 from termwise.search.default.region import widened
 from termwise.search.problem import Problem
-from termwise.tables.table import MAX_COLUMNS, Table, as_column
+from termwise.tables.table import MAX_COLUMNS, Table, as_column, as_table, is_partitioned
 
-MIN_ROWS = 3
+MIN_ROWS, MAX_CLASSES = 3, 50
 
 
 def _numbered(labels: np.ndarray) -> np.ndarray:
@@ -41,32 +46,60 @@ class Dataset:
     """A few hundred rows as a model reads them, from which to measure importances."""
     groups: np.ndarray | None = None
     """Numbered from 0. Rows of one group are repeated measurements."""
+    objective: Objective = field(default_factory=Objective)
+    classes: tuple[Any, ...] = ()
+    """If there are any, the target is their numbers."""
+    whole: Whole | None = None
+    """Every row, if the problem is only a sample of them."""
 
     @classmethod
     def of(
-        cls, table: Table, y: Any, target: str = "y", weights: Any = None, groups: Any = None
+        cls,
+        X: Any,
+        y: Any,
+        target: str = "y",
+        weights: Any = None,
+        groups: Any = None,
+        *,
+        use: Sequence[str] = (),
+        objective: Objective | None = None,
+        whole: bool = False,
+        scheduler: Any = None,
     ) -> "Dataset":
-        """From a table of inputs in memory. Rows of zero weight are left out."""
+        """From a table of inputs in memory or in Dask. Rows of zero weight are left out."""
+        objective = objective or Objective()
         given = {target: y, "sample_weight": weights, "groups": groups}
-        given = {name: as_column(v) for name, v in given.items() if v is not None}
-        for name, values in given.items():
-            if (shape := np.shape(values)) != (table.rows,):
-                raise InputError(f"{name} has the shape {shape}, not ({table.rows},)")
-        parts = slices(Part(table, Table(list(given), list(given.values()), table.rows)))
+        given = {name: values for name, values in given.items() if values is not None}
+        if is_partitioned(X):
+            partitions = Partitions(X, given, scheduler)
+            first = partitions.first().inputs
+        else:
+            table, answers = as_table(X), list(map(as_column, given.values()))
+            for name, values in zip(given, answers, strict=True):
+                if (shape := np.shape(values)) != (table.rows,):
+                    raise InputError(f"{name} has the shape {shape}, not ({table.rows},)")
+            parts = slices(Part(table, Table(list(given), answers, table.rows)))
+            first = parts[0].inputs
         roles = Roles(
-            choose_inputs(parts[0].inputs, table.names),
-            column_of(target, "number"),
+            choose_inputs(first, use or first.names, insist=bool(use)),
+            column_of(target, "category" if objective.loss == "log_loss" else "number"),
             None if weights is None else "sample_weight",
             None if groups is None else "groups",
         )
-        data = cls.gather(Blocks(lambda: parts, roles))
+        blocks = (
+            PartitionBlocks(partitions, roles)
+            if is_partitioned(X)
+            else Blocks(lambda: parts, roles)
+        )
+        data = cls.gather(blocks, objective, whole)
         # An array at prediction has the columns that were set aside, too.
         kept = {column.name: column for column in data.columns}
-        return replace(data, columns=tuple(kept.get(name, Column(name)) for name in table.names))
+        return replace(data, columns=tuple(kept.get(name, Column(name)) for name in first.names))
 
     @classmethod
-    def gather(cls, blocks: Blocks) -> "Dataset":
-        roles = blocks.roles
+    def gather(cls, blocks: Blocks, objective: Objective, whole: bool = False) -> "Dataset":
+        """Of a large table it holds a sample, unless the `whole` is wanted."""
+        roles, target = blocks.roles, blocks.roles.target.name
         if not 1 <= (count := len(roles.inputs)) <= MAX_COLUMNS:
             raise InputError(f"a fit needs 1 to {MAX_COLUMNS:,} input columns, not {count:,}")
         tallies = survey(blocks)
@@ -76,13 +109,31 @@ class Dataset:
                 f"too few rows: a fit needs at least {MIN_ROWS}, "
                 f"and the data has {rows} sample{'s' * (rows != 1)}{counted}"
             )
-        sample = Block.joined(list(blocks.map(lambda block, number: block)))
+        if roles.target.levels and not 2 <= (count := len(tallies.target.levels)) <= MAX_CLASSES:
+            raise InputError(
+                f"{target!r} has {count} class{'es' * (count > 1)}, "
+                f"and a classifier needs 2 to {MAX_CLASSES}"
+            )
+        warn_of_spellings(target, tallies.target)
+        is_sampled = not whole and rows > 1.5 * sample_size(tallies)
+        if is_sampled:
+            sample = draw_sample(blocks, tallies)
+        else:
+            sample = Block.joined(list(blocks.map(lambda block, number: block)))
         encoding = Encoding.of(roles.inputs, tallies, sample)
-        problem = encoding.problem(sample)
-        warn_of_twins(problem, roles.target.name)
-        examples = encoding.values(sample.take(sample_rows(len(sample.y))))
-        groups = None if sample.groups is None else _numbered(sample.groups)
-        return cls(problem, roles.target.name, encoding.columns, examples, groups)
+        weights = sample.weights / sample.weights.max()
+        problem = encoding.problem(sample._replace(weights=weights / weights.mean()))
+        warn_of_twins(problem, target)
+        return cls(
+            problem,
+            target,
+            encoding.columns,
+            encoding.values(sample.take(sample_rows(len(sample.y)))),
+            None if sample.groups is None else _numbered(sample.groups),
+            objective,
+            encoding.classes,
+            Whole(blocks, encoding, rows) if is_sampled else None,
+        )
 
     @classmethod
     def plain(cls, problem: Problem, target: str) -> "Dataset":
@@ -99,7 +150,7 @@ class Dataset:
         groups = self.groups
         if groups is not None:
             groups = np.unique(groups[chosen], return_inverse=True)[1]
-        return replace(self, problem=self.problem.rows(chosen), groups=groups)
+        return replace(self, problem=self.problem.rows(chosen), groups=groups, whole=None)
 
     def ranges(self, margin: float) -> dict[Key, tuple[float, float]]:
         """Each variable's range, `margin` ranges wider. A date may precede its origin."""
@@ -114,10 +165,32 @@ class Dataset:
             ranges[leaf.key] = leaf.interval({leaf.name: (low, high)})
         return ranges
 
-    def member(self, formula: Formula) -> Member:
-        errors = formula.evaluate(self.problem.by_name) - self.problem.y
-        importance = Importance.of(formula, self.examples, self.columns)
-        return Member(formula, root_mean_square(errors, self.problem.weights), importance)
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
-    def model(self, method: str, formula: Formula, front: Sequence[Member]) -> Model:
-        return Model(formula, self.target, self.columns, tuple(front), method)
+    @property
+    def total_rows(self) -> int:
+        return self.whole.rows if self.whole else len(self.problem.y)
+
+    def _bare(self, formulas: Sequence[Formula], method: str = "") -> Model:
+        loss, tilt = self.objective.loss, self.objective.tilt
+        return Model(
+            tuple(formulas), self.target, self.columns, (), method, None, loss, tilt, self.classes
+        )
+
+    @property
+    def link(self) -> str:
+        return self._bare(()).link
+
+    def response(self, formulas: Sequence[Formula], rows: Problem) -> np.ndarray:
+        return linked(self.link, [formula.evaluate(rows.by_name) for formula in formulas])
+
+    def member(self, *formulas: Formula) -> Member:
+        problem, loss, tilt = self.problem, self.objective.loss, self.objective.tilt
+        measured = error(loss, tilt, problem.y, self.response(formulas, problem), problem.weights)
+        importance = Importance.of(self._bare(formulas).labelled, self.examples, self.columns)
+        return Member(formulas, measured, importance)
+
+    def model(self, method: str, default: Member, front: Sequence[Member]) -> Model:
+        return replace(self._bare(default.formulas, method), front=tuple(front))

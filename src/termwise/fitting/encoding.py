@@ -25,12 +25,16 @@ MOST_TESTS = 100
 _TWIN = 0.9999
 
 
+def warn_of_spellings(name: str, tally: Tally) -> None:
+    spellings = Counter(map(loosely, tally.levels))
+    if alike := [level for level in tally.commonest if spellings[loosely(level)] > 1]:
+        message = f"column {name!r} has the separate categories {listed(alike)}"
+        warnings.warn(message, DataWarning, stacklevel=2)
+
+
 def _described(blank: Column, tally: Tally, values: np.ndarray, shift: int) -> Column:
     if blank.levels:
-        spellings = Counter(map(loosely, tally.levels))
-        if alike := [level for level in tally.commonest if spellings[loosely(level)] > 1]:
-            message = f"column {blank.name!r} has the separate categories {listed(alike)}"
-            warnings.warn(message, DataWarning, stacklevel=2)
+        warn_of_spellings(blank.name, tally)
         return Column(blank.name, levels=tally.commonest)
     known = values[:: len(values) // 10_000 + 1]
     if not len(known := known[~np.isnan(known)]) and not tally.low <= tally.high:
@@ -92,14 +96,14 @@ class Encoding(NamedTuple):
             if not (plain := [c for c in columns if not c.levels and not tallies[c.name].gaps]):
                 raise InputError("no column is left from which to predict")
             leaves = [Variable(plain[0].name)]
-        return cls(tuple(columns), tuple(leaves), shifts, survey.target.commonest)
+        return cls(tuple(columns), tuple(leaves), shifts, tuple(sorted(survey.target.levels)))
 
     def values(self, block: Block) -> Mapping[str, np.ndarray]:
         """The block's inputs as a model reads them."""
         return block.inputs | {name: block.inputs[name] - k for name, k in self.shifts.items()}
 
     def target(self, block: Block) -> np.ndarray:
-        """The block's target, with classes numbered from the commonest."""
+        """The block's target, with classes numbered in order."""
         if not self.classes:
             return block.y
         numbers = {label: float(number) for number, label in enumerate(self.classes)}
@@ -109,9 +113,8 @@ class Encoding(NamedTuple):
         values, columns = self.values(block), np.empty((len(self.leaves), len(block.y)))
         for column, leaf in zip(columns, self.leaves, strict=True):
             column[:] = leaf.read(values)
-        weights = block.weights / block.weights.max()
         names = tuple(leaf.key for leaf in self.leaves)
-        return Problem(names, columns, self.target(block), weights / weights.mean())
+        return Problem(names, columns, self.target(block), block.weights)
 
 
 def warn_of_twins(problem: Problem, target: str) -> None:

@@ -2,32 +2,31 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from termwise.fitting.dataset import Dataset
+from termwise.fitting.demands import Demands
 from termwise.fitting.polish import polish
-from termwise.fitting.rescaling import Rescaling
 from termwise.formula import Formula
-from termwise.formula.tree import Constant, total
-from termwise.model import Member
+from termwise.formula.printer import write
+from termwise.formula.tree import total
 from termwise.model.contributions import term_importances
 from termwise.search.default.driver import Outcome
-from termwise.search.default.region import MARGIN
+from termwise.search.laws.neat import is_neat
+from termwise.search.precise import Constants
+from termwise.search.problem import Problem
 
 _STEP = 1.05
 """Each member of the front is at least this many times the size of the one before."""
+_FRONT_ROWS = 16_384
+"""The rows to which the members other than the chosen one are fitted."""
 
 
 def finishing_seconds(rows: int, max_size: int) -> float:
-    """About how long `finish_front` takes."""
+    """About how long a front takes to finish."""
     return max_size * (1e-3 + 2e-7 * rows)
-
-
-def _most_important_first(formula: Formula, data: Dataset) -> Formula:
-    sizes = term_importances(formula, data.examples)
-    ranked = sorted(formula.terms, key=lambda term: (not term.variables, -sizes[str(term)]))
-    return Formula(total([term.tree for term in ranked]))
 
 
 def _worth_finishing(outcome: Outcome) -> list[Formula]:
@@ -40,36 +39,57 @@ def _worth_finishing(outcome: Outcome) -> list[Formula]:
     return [chosen, *(formula for formula in reversed(kept) if formula is not chosen)]
 
 
-def finish_front(
-    data: Dataset,
-    outcome: Outcome,
-    rescaling: Rescaling,
-    max_size: int,
-    is_late: Callable[[], bool],
-) -> tuple[Formula, list[Member]]:
-    """The default formula, and the front. When time runs out, the largest members are left out."""
-    problem = data.problem
-    ranges = data.ranges(MARGIN)
+@dataclass(frozen=True)
+class Finisher:
+    demands: Demands
+    problem: Problem
+    """As the final fit poses it, in the user's units."""
 
-    def is_safe(formula: Formula) -> bool:
-        return all(map(math.isfinite, formula.bounds(ranges)))
+    def ordered(self, formula: Formula) -> Formula:
+        """With the most important term first, and the constant last."""
+        sizes = term_importances({"": formula}, self.demands.data.examples)
+        ranked = sorted(
+            formula.terms, key=lambda term: (not term.variables, -sizes[write(term.tree)])
+        )
+        return Formula(total([term.tree for term in ranked]))
 
-    def finish(formula: Formula) -> Member | None:
-        formula = polish(rescaling.restore(formula).simplify(), problem, is_safe)
-        while (simpler := formula.simplify()).size < formula.size:  # A constant became 0 or 1.
-            formula = polish(simpler, problem, is_safe)
-        formula = _most_important_first(formula, data)
-        return data.member(formula) if formula.size <= max_size and is_safe(formula) else None
+    def finish(self, raw: Formula, iterations: int = 12) -> Formula | None:
+        """None if it cannot be made to meet the demands."""
+        demands, respelled = self.demands, self.demands.settings.grammar.respelled
+        # Simplifying can bring in a forbidden operator, or loosen a proof.
+        for formula in (respelled(raw.simplify()), raw):
+            if demands.settings.grammar.allows(formula) and demands.is_safe(formula):
+                formula = polish(Constants(formula, self.problem, demands.is_safe), iterations)
+                while (simpler := respelled(formula.simplify())).size < formula.size:
+                    if not demands.is_safe(simpler):  # A constant became 0 or 1.
+                        break
+                    formula = polish(Constants(simpler, self.problem, demands.is_safe), iterations)
+                for option in (self.ordered(formula), formula):
+                    if demands.fits(option) and demands.is_safe(option):
+                        return option
+        return None
 
-    mean = Formula((Constant(float(np.average(problem.y, weights=problem.weights))),))
-    members = [data.member(polish(mean, problem, is_safe))]
-    chosen, *others = _worth_finishing(outcome)
-    default = finish(chosen)
-    members += [member for formula in others if not is_late() and (member := finish(formula))]
+    def front(self, outcome: Outcome, is_late: Callable[[], bool]) -> tuple[int, list[Formula]]:
+        """The chosen size, and the formulas. When time runs out, the largest are left out."""
+        chosen, *others = _worth_finishing(outcome)
+        default, rows = self.finish(chosen), len(self.problem.y)
+        brief = self
+        if rows > _FRONT_ROWS:
+            picks = np.sort(np.random.default_rng(0).choice(rows, _FRONT_ROWS, replace=False))
+            brief = replace(self, problem=self.problem.rows(picks))
+        found = [brief.finish(f, 5) for f in others if f.size == 1 or not is_late()]
+        return (default or chosen).size, [formula for formula in (*found, default) if formula]
 
-    front: list[Member] = []
-    for member in sorted(filter(None, [*members, default]), key=lambda m: (m.formula.size, m.rmse)):
-        if not front or member.rmse < front[-1].rmse:
-            front.append(member)
-    size = default.formula.size if default else rescaling.restore(chosen).size
-    return [member.formula for member in front if member.formula.size <= size][-1], front
+    def on_every_row(self, formula: Formula, seconds: float, is_law: bool) -> Formula:
+        """Refitted to the whole of a table that was sampled, if there is time."""
+        data = self.demands.data
+        if data.whole is None or 8e-9 * data.whole.rows * (formula.size + 10) > seconds:
+            return formula
+        scale = data.objective.scale(data.problem)
+        whole = data.whole.only({leaf.key for leaf in formula.leaves})
+        whole = whole._replace(pose=partial(data.objective.posed, final=True, scale=scale))
+        is_safe = self.demands.is_monotonic if is_law else self.demands.is_safe
+        constants = Constants(
+            formula, self.problem, is_safe, lambda c: is_law and is_neat(c), whole
+        )
+        return polish(constants, 1 if math.isfinite(seconds) else 3)

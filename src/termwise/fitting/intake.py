@@ -6,6 +6,7 @@ from typing import NamedTuple
 from termwise.errors import InputError
 from termwise.fitting.blocks import Blocks, Part, Roles
 from termwise.fitting.choosing import choose_inputs, column_of
+from termwise.model import Column
 from termwise.tables.table import Table
 
 
@@ -19,7 +20,16 @@ class Request(NamedTuple):
     drop: Sequence[str] = ()
     categories: Sequence[str] = ()
 
-    def roles(self, first: Table) -> Roles:
+    def _target(self, first: Table, name: str, loss: str | None) -> Column:
+        """Text and truth values are classes, unless another loss was asked for."""
+        if loss not in (None, "log_loss"):
+            return Column(name)
+        labels = set(map(str.lower, first.take(slice(1000)).labels(name))) - {""}
+        if labels and labels <= {"true", "false"}:
+            return Column(name, levels=("false", "true"))
+        return column_of(name, "category" if loss or first.kind(name) == "category" else "number")
+
+    def roles(self, first: Table, loss: str | None) -> Roles:
         def own(name: str) -> str:
             return first.names[first.position(name)]
 
@@ -30,8 +40,9 @@ class Request(NamedTuple):
             raise InputError(f"the options give the column {twice[0]!r} two roles")
         names = list(dict.fromkeys(use)) or [name for name in first.names if name not in named]
         inputs = choose_inputs(first, names, categories, insist=bool(use))
-        return Roles(inputs, column_of(own(self.target), "number"), weight, group)
+        return Roles(inputs, self._target(first, own(self.target), loss), weight, group)
 
 
-def blocks_of(file: Iterable[Table], request: Request) -> Blocks:
-    return Blocks(lambda: (Part(table, table) for table in file), request.roles(next(iter(file))))
+def blocks_of(file: Iterable[Table], request: Request, loss: str | None) -> Blocks:
+    roles = request.roles(next(iter(file)), loss)
+    return Blocks(lambda: (Part(table, table) for table in file), roles)

@@ -50,6 +50,24 @@ class Rescaling(NamedTuple):
     inputs: dict[Key, _Unit]
     target: _Unit
 
+    @classmethod
+    def of(cls, problem: Problem) -> "Rescaling":
+        """A target that goes through a link keeps its units."""
+        units = {name: _Unit.of(values) for name, values in problem.by_name.items()}
+        is_linked = problem.loss.family in ("poisson", "logistic")
+        return cls(units, _Unit(0.0, 1.0) if is_linked else _Unit.of(problem.y))
+
+    def problem(self, problem: Problem) -> Problem:
+        """As the search is given it."""
+        y = (problem.y - self.target.origin) / self.target.scale
+        return replace(problem, columns=self.apply(problem.columns), y=y)
+
+    def rescaled(self, formula: Formula) -> Formula:
+        """The user's formula in the search's units."""
+        inputs = {leaf.key: self.inputs[leaf.key].undone((leaf,)) for leaf in formula.leaves}
+        tree = self.target.applied(substitute(formula.tree, inputs))
+        return formula if tree == formula.tree else Formula(tree).simplify()
+
     def apply(self, columns: np.ndarray) -> np.ndarray:
         """Values for each column, one column to a row, as the search sees them."""
         origins, scales = np.array(list(self.inputs.values())).T[:, :, None]
@@ -59,11 +77,3 @@ class Rescaling(NamedTuple):
         """The search's formula in the user's units."""
         inputs = {leaf.key: self.inputs[leaf.key].applied((leaf,)) for leaf in formula.leaves}
         return Formula(self.target.undone(substitute(formula.tree, inputs)))
-
-
-def rescale(problem: Problem) -> tuple[Problem, Rescaling]:
-    """The problem that the search is given, and the way back."""
-    units = {name: _Unit.of(values) for name, values in problem.by_name.items()}
-    rescaling = Rescaling(units, _Unit.of(problem.y))
-    y = (problem.y - rescaling.target.origin) / rescaling.target.scale
-    return replace(problem, columns=rescaling.apply(problem.columns), y=y), rescaling

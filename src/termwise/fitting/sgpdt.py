@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termwise.fitting.dataset import Dataset
-from termwise.fitting.rescaling import Rescaling, rescale
+from termwise.fitting.rescaling import Rescaling
 from termwise.fitting.resources import Resources
 from termwise.formula import Formula
 from termwise.model import Model
@@ -39,8 +39,9 @@ class History:
 
 
 def fit_sgpdt(data: Dataset, settings: Settings, resources: Resources) -> tuple[Model, History]:
-    problem, rescaling = rescale(data.problem)
+    rescaling = Rescaling.of(data.problem)
+    problem = rescaling.problem(data.problem)
     run = search(problem, settings, resources.seed, resources.threads, resources.progress)
     history = History(run, rescaling)
-    formula = history.formula(run.chosen)
-    return data.model("sgp-dt", formula, [data.member(formula)]), history
+    member = data.member(history.formula(run.chosen))
+    return data.model("sgp-dt", member, [member]), history

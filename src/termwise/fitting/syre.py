@@ -3,7 +3,7 @@
 import numpy as np
 
 from termwise.fitting.dataset import Dataset
-from termwise.fitting.rescaling import rescale
+from termwise.fitting.rescaling import Rescaling
 from termwise.fitting.resources import Resources
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, total
@@ -16,7 +16,8 @@ def fit_syre(data: Dataset, settings: Settings, resources: Resources) -> tuple[M
 
     A correlation has no scale, so a straight line carries the evolved formula onto the target's.
     """
-    problem, rescaling = rescale(data.problem)
+    rescaling = Rescaling.of(data.problem)
+    problem = rescaling.problem(data.problem)
     program, history = search(problem, settings, resources.seed, resources.progress)
     evolved = problem.formula(program)
     values, weights = evolved.evaluate(problem.by_name), problem.weights
@@ -28,4 +29,5 @@ def fit_syre(data: Dataset, settings: Settings, resources: Resources) -> tuple[M
         offset -= slope * float(np.average(values, weights=weights))
         parts = [(Constant(slope), *evolved.tree, "mul")]
     formula = rescaling.restore(Formula(total([*parts, (Constant(offset),)]))).simplify()
-    return data.model("syre", formula, [data.member(formula)]), history
+    member = data.member(formula)
+    return data.model("syre", member, [member]), history

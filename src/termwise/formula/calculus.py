@@ -1,11 +1,12 @@
 """Symbolic derivatives, from the slopes in the operator table."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from termwise.formula.intervals import Interval, add, multiply
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.parser import parse
 from termwise.formula.tree import (
@@ -13,8 +14,10 @@ from termwise.formula.tree import (
     Leaf,
     Tree,
     Variable,
+    bounds,
     compute,
     fold,
+    fold_built_in,
     join,
     starts,
     substitute,
@@ -24,7 +27,7 @@ _ZERO: Tree = (Constant(0.0),)
 _ONE: Tree = (Constant(1.0),)
 
 
-@cache
+@lru_cache(maxsize=512)
 def slopes(name: str) -> tuple[Tree, ...]:
     """An operator's derivative by each operand, in the variables `a`, `b` and `f`."""
     return tuple(parse(text) for text in OPERATORS[name].slopes)
@@ -52,6 +55,39 @@ def differentiate(tree: Tree, variable: str) -> Tree:
         return value, join(OPERATORS["add"], *parts) if len(parts) == 2 else [*parts, _ZERO][0]
 
     return fold(tree, leaf, chain)[1]
+
+
+def chained_bounds(
+    m: Any, name: str, operands: Sequence[Interval], inner: Sequence[Interval]
+) -> Any:
+    """Bounds on an operator's value and on its derivative, from those of its operands."""
+    value = OPERATORS[name].interval(m, *operands)
+    named = {"f": value, **dict(zip("ab", operands, strict=False))}
+
+    def leaf(node: Leaf) -> Any:
+        return named[node.name] if isinstance(node, Variable) else (m.float64(node.value),) * 2
+
+    total = m.float64(0.0), m.float64(0.0)
+    for slope, d in zip(slopes(name), inner, strict=True):
+        low, high = multiply(m, fold(slope, leaf, lambda op, *xs: op.interval(m, *xs)), d)
+        is_flat = (d[0] == 0) & (d[1] == 0)
+        total = add(m, total, (m.where(is_flat, 0.0, low), m.where(is_flat, 0.0, high)))
+    return value, total
+
+
+def slope_bounds(tree: Tree, ranges: Mapping[Any, Any], key: Any) -> tuple[float, float]:
+    """Bounds on the derivative by the variable with this key; NaN if it may be undefined."""
+
+    def leaf(node: Leaf) -> Any:
+        slope = np.float64(isinstance(node, Variable) and node.key == key)
+        return bounds((node,), ranges), (slope, slope)
+
+    def apply(operator: Operator, *operands: Any) -> Any:
+        return chained_bounds(np, operator.name, *zip(*operands, strict=True))
+
+    with np.errstate(all="ignore"):
+        low, high = fold_built_in(tree, leaf, apply)[1]
+    return float(np.min(low)), float(np.max(high))
 
 
 def gradients(tree: Tree, variables: Mapping[Any, np.ndarray]) -> tuple[Any, dict[int, Any]]:

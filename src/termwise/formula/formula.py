@@ -26,7 +26,8 @@ from termwise.formula.tree import (
     Variable,
     bounds,
     compute,
-    fold,
+    definitions,
+    fold_built_in,
     leaves,
     size,
     terms,
@@ -48,7 +49,8 @@ class Formula:
         return cls(parse(text))
 
     def __str__(self) -> str:
-        return write(self.tree)
+        defined = "; ".join(definitions(self.tree))
+        return write(self.tree) + f" where {defined}" * bool(defined)
 
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
@@ -155,12 +157,12 @@ class Formula:
                 return sympy.Function(node.reading)(symbol, *map(wrap, detail))
             if node.name:
                 return getattr(sympy, node.name)
-            whole = node.value.is_integer() and abs(node.value) < 2**53
-            return sympy.Integer(node.value) if whole else sympy.Float(node.value)
+            is_fraction = (64 * node.value).is_integer() and abs(node.value) < 2**53
+            return sympy.Rational(node.value) if is_fraction else sympy.Float(node.value)
 
         def apply(operator: Operator, *operands: Any) -> Any:
             if operator.name in spellings:
                 return spellings[operator.name](*operands)
             return operator.value(sympy, *operands)
 
-        return fold(self.tree, leaf, apply)
+        return fold_built_in(self.tree, leaf, apply)

@@ -39,6 +39,12 @@ class Operator:
     symbol: str = ""
     """Its spelling between or before its operands. Without one it is written as a call."""
     binding: Binding = Binding.ATOM
+    body: tuple = ()
+    """For a user's operator, its tree in `a` and `b`."""
+
+    @property
+    def spelling(self) -> str:
+        return self.name.partition("(")[0]
 
     @property
     def arity(self) -> int:
@@ -92,5 +98,14 @@ _TABLE = (
 )
 # fmt: on
 
-OPERATORS = {operator.name: operator for operator in _TABLE}
+
+class _Operators(dict[str, Operator]):
+    def __missing__(self, definition: str) -> Operator:
+        """A user's operator is named by its definition."""
+        from termwise.formula.definitions import operator_for
+
+        return operator_for(definition)
+
+
+OPERATORS = _Operators({operator.name: operator for operator in _TABLE})
 NAMED_CONSTANTS = {"pi": math.pi}

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from termwise.errors import InputError
@@ -20,6 +21,8 @@ from termwise.formula.tree import (
 
 MAX_SIZE = 100_000
 MAX_NESTING = 250
+MAX_BODY = 60
+"""The most nodes in the definition of a user's operator."""
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(
@@ -48,7 +51,8 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, defined: Sequence[str] = ()) -> None:
+        self.functions = _FUNCTIONS | {OPERATORS[d].spelling: OPERATORS[d] for d in defined}
         self.tokens = _tokens(text)
         self.token = next(self.tokens)
         self.nodes: list[Node] = []
@@ -155,11 +159,11 @@ class _Parser:
         self.emit(Variable(name, function.text, filler))
 
     def call(self, name: _Token, depth: int) -> None:
-        function = _FUNCTIONS.get(name.text)
+        function = self.functions.get(name.text)
         if function is None:
-            known = ", ".join(_FUNCTIONS)
+            known = ", ".join(self.functions)
             raise self.fail(f"unknown function {name.text[:40]!r} (known: {known})", name)
-        why = f" ({function.name} takes {function.arity} argument{'s' * (function.arity > 1)})"
+        why = f" ({function.spelling} takes {function.arity} argument{'s' * (function.arity > 1)})"
         for opening in "(,"[: function.arity]:
             self.expect(opening, why)
             self.expression(Binding.COMPARISON, depth)
@@ -167,8 +171,39 @@ class _Parser:
         self.emit(function.name)
 
 
-def parse(text: str) -> Tree:
-    parser = _Parser(text)
+def parse_definition(text: str) -> tuple[str, list[str], Tree]:
+    """The name, arguments and body in a text such as `gauss(x) = exp(-x*x)`."""
+    word = rf"\s*({PLAIN_NAME.pattern})\s*"
+    if not (head := re.match(rf"{word}\({word}(?:,{word})?\)\s*=", text)):
+        raise InputError(
+            f"{text[:60]!r} does not define an operator of one or two arguments, "
+            "as 'gauss(x) = exp(-x*x)' does"
+        )
+    name, *arguments = filter(None, head.groups())
+    body = _whole(_Parser(" " * head.end() + text[head.end() :]))
+    if name in (*OPERATORS, *NAMED_CONSTANTS, "missing", "fill", "where"):
+        raise InputError(f"{name!r} is built in; give the operator another name")
+    if set(leaves(body)) != set(map(Variable, arguments)) or len(set(arguments)) < len(arguments):
+        raise InputError(f"the definition of {name[:40]} must use its arguments, and no other name")
+    if len(body) > MAX_BODY:
+        raise InputError(f"the definition of {name[:40]} has more than {MAX_BODY} nodes")
+    return name, arguments, body
+
+
+def parse(text: str, defined: Sequence[str] = ()) -> Tree:
+    """The text may use the `defined` operators, and end in `where f(x) = ...; g(x, y) = ...`."""
+    if "where" in text:
+        from termwise.formula.definitions import define
+
+        for token, following in pairwise(_tokens(text)):
+            if token[:2] == ("name", "where") and following.kind == "name":
+                defined = [*defined, *map(define, text[following.position :].split(";", 100))]
+                text = text[: token.position]
+                break
+    return _whole(_Parser(text, defined))
+
+
+def _whole(parser: _Parser) -> Tree:
     parser.expression(Binding.COMPARISON, 0)
     if parser.mark == "==":
         raise parser.fail('a test needs brackets, as in (fuel == "diesel")', parser.token)

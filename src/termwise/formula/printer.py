@@ -50,7 +50,7 @@ def _leaf(leaf: Leaf) -> _Piece:
 def _apply(operator: Operator, *operands: _Piece) -> _Piece:
     binding = operator.binding
     if not operator.symbol:
-        return _Piece(f"{operator.name}({', '.join(piece.text for piece in operands)})")
+        return _Piece(f"{operator.spelling}({', '.join(piece.text for piece in operands)})")
     if operator.arity == 1:
         # "-2" is one constant, so the negation of a number keeps its brackets.
         text = f"({operands[0].text})" if operands[0].is_number else operands[0].held(binding + 1)
@@ -94,7 +94,7 @@ def _block(tree: Tree, tightness: int, width: int, depth: int) -> list[str]:
         ]
         for block in blocks[:-1]:
             block[-1] += ","
-        return [f"{operator.name}(", *("  " + line for block in blocks for line in block), ")"]
+        return [f"{operator.spelling}(", *("  " + line for block in blocks for line in block), ")"]
     if operator.binding != Binding.PRODUCT:
         return [text]
     left = _block(operands[0], Binding.PRODUCT, width, depth + 1)

@@ -16,7 +16,17 @@ import numpy as np
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.printer import write, write_number
-from termwise.formula.tree import Constant, Leaf, Tree, fold, join, size, tight_bounds, total
+from termwise.formula.tree import (
+    Constant,
+    Leaf,
+    Tree,
+    definitions,
+    fold,
+    join,
+    size,
+    tight_bounds,
+    total,
+)
 
 _PARTIAL = frozenset({"div", "pow", "sqrt", "log", "tan", "asin", "acos"})
 """The operators that are undefined somewhere."""
@@ -36,7 +46,9 @@ class _Product(NamedTuple):
 
     @property
     def always_defined(self) -> bool:
-        return not self.below and all(_PARTIAL.isdisjoint(tree) for tree, _ in self.above)
+        return not self.below and all(
+            _PARTIAL.isdisjoint(tree) and not definitions(tree) for tree, _ in self.above
+        )
 
 
 _ONE = _Product(frozenset())

@@ -40,6 +40,23 @@ def fold(nodes: Iterable[Node], leaf: Callable[[Leaf], T], apply: Callable[..., 
     return stack[0]
 
 
+def fold_built_in(nodes: Iterable[Node], leaf: Callable[[Leaf], T], apply: Callable[..., T]) -> T:
+    """`fold`, in which users' operators are taken apart into built-in ones."""
+
+    def opened(operator: Operator, *operands: T) -> T:
+        def inner(node: Leaf) -> T:
+            return operands["ab".index(node.name)] if isinstance(node, Variable) else leaf(node)
+
+        return fold(operator.body, inner, apply) if operator.body else apply(operator, *operands)
+
+    return fold(nodes, leaf, opened)
+
+
+def definitions(tree: Tree) -> list[str]:
+    """Those of the users' operators in the tree."""
+    return list(dict.fromkeys(n for n in tree if isinstance(n, str) and n not in OPERATORS))
+
+
 def size(tree: Tree) -> int:
     """The number of variables, constants and operators, as printed."""
     return sum(node.size if isinstance(node, Variable) else 1 for node in tree)
@@ -127,7 +144,7 @@ def is_negative(term: Tree) -> bool:
     return isinstance(first, Constant) and first.value < 0 and {*spine} <= {"mul", "div"}
 
 
-def _negated(term: Tree) -> Tree:
+def negated(term: Tree) -> Tree:
     if term[-1] == "neg":
         return term[:-1]
     if isinstance(term[0], Constant) and not term[0].name:
@@ -142,7 +159,7 @@ def terms(tree: Tree) -> list[Tree]:
     begins, end, found = starts(tree), len(tree), []
     while tree[end - 1] in ("add", "sub"):
         term = tree[begins[end - 2] : end - 1]
-        found.append(term if tree[end - 1] == "add" else _negated(term))
+        found.append(term if tree[end - 1] == "add" else negated(term))
         end = begins[end - 2]
     return [tree[:end], *reversed(found)]
 
@@ -152,5 +169,5 @@ def total(parts: Sequence[Tree]) -> Tree:
     lead = next((k for k, term in enumerate(parts) if term[-1] != "neg"), 0)
     nodes = list(parts[lead] if parts else (Constant(0.0),))
     for term in (*parts[:lead], *parts[lead + 1 :]):
-        nodes += (*_negated(term), "sub") if is_negative(term) else (*term, "add")
+        nodes += (*negated(term), "sub") if is_negative(term) else (*term, "add")
     return tuple(nodes)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.printer import write
 from termwise.model.columns import Column
 from termwise.model.scores import root_mean_square
 
 Values = Mapping[str, np.ndarray]
+Labelled = Mapping[str, Formula]
+"""Formulas, each under what goes before the names of its contributions."""
 _SAMPLE = 500
 _AT_ONCE = 1_000_000
 
@@ -18,17 +21,28 @@ def sample_rows(rows: int, most: int = _SAMPLE) -> np.ndarray:
     return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
 
 
-def by_term(formula: Formula, values: Values, rows: int) -> dict[str, np.ndarray]:
+def by_term(formulas: Labelled, values: Values, rows: int) -> dict[str, np.ndarray]:
     """Each term's value, under its text. They add up to the formula."""
     parts: dict[str, np.ndarray] = {}
-    for term in formula.terms:
-        text = str(term)
-        parts[text] = parts.get(text, np.zeros(rows)) + term.evaluate(values)
+    for label, formula in formulas.items():
+        for term in formula.terms:
+            text = label + write(term.tree)
+            parts[text] = parts.get(text, np.zeros(rows)) + term.evaluate(values)
     return parts
 
 
-def by_column(formula: Formula, values: Values, columns: Sequence[Column]) -> dict[str, np.ndarray]:
-    """How much higher the formula is than it would be with that one column at its usual value."""
+def by_column(
+    formulas: Labelled, values: Values, columns: Sequence[Column]
+) -> dict[str, np.ndarray]:
+    """How much higher a formula is than it would be with that one column at its usual value."""
+    return {
+        label + name: effect
+        for label, formula in formulas.items()
+        for name, effect in _effects(formula, values, columns).items()
+    }
+
+
+def _effects(formula: Formula, values: Values, columns: Sequence[Column]) -> dict[str, np.ndarray]:
     names = formula.variables
     usual = {column.name: column.usual for column in columns}
     if not names:
@@ -54,9 +68,9 @@ def _ranked(parts: dict[str, np.ndarray]) -> dict[str, float]:
     return {k: float(f"{sizes[k]:.4g}") for k in sorted(sizes, key=lambda k: -sizes[k])}
 
 
-def term_importances(formula: Formula, values: Values) -> dict[str, float]:
+def term_importances(formulas: Labelled, values: Values) -> dict[str, float]:
     with np.errstate(all="ignore"):
-        return _ranked(by_term(formula, values, len(next(iter(values.values()), [0]))))
+        return _ranked(by_term(formulas, values, len(next(iter(values.values()), [0]))))
 
 
 class Importance(NamedTuple):
@@ -66,12 +80,14 @@ class Importance(NamedTuple):
     columns: dict[str, float]
 
     @classmethod
-    def of(cls, formula: Formula, values: Values, columns: Sequence[Column]) -> "Importance":
+    def of(cls, formulas: Labelled, values: Values, columns: Sequence[Column]) -> "Importance":
         """From up to 500 rows, drawn at random; the most important come first."""
         rows = len(next(iter(values.values()), [0]))
         picks = sample_rows(rows)
-        sample = {name: values[name][picks] for name in formula.variables}
+        sample = {
+            name: values[name][picks] for each in formulas.values() for name in each.variables
+        }
         with np.errstate(all="ignore"):
             return cls(
-                term_importances(formula, sample), _ranked(by_column(formula, sample, columns))
+                term_importances(formulas, sample), _ranked(by_column(formulas, sample, columns))
             )

@@ -54,7 +54,9 @@ def opened(path: Path) -> Iterator[dict[str, Any]]:
 
 def items(record: Any, key: str, kind: type[T]) -> list[T]:
     """The list `record[key]`, whose items must be of this kind."""
-    return [field({key: item}, key, kind) for item in field(record, key, list)]
+    listed = record.get(key) if isinstance(record, dict) else None
+    listed = listed if isinstance(listed, tuple) else field(record, key, list)
+    return [field({key: item}, key, kind) for item in listed]
 
 
 def field(record: Any, key: str, kind: type[T]) -> T:

@@ -1,56 +1,70 @@
-"""Model: what is printed, saved and evaluated. Nothing is hidden outside its formula."""
+"""Model: what is printed, saved and evaluated. Nothing is hidden outside its formulas and link."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from termwise.errors import InputError
 from termwise.formula import Formula
-from termwise.formula.export import export
-from termwise.formula.export.printer import Job
 from termwise.formula.formula import BLOCK
-from termwise.formula.printer import write_lines, write_name
 from termwise.formula.tree import compute
+from termwise.model import records, texts
+from termwise.model.calibration import Calibration, spread
 from termwise.model.columns import Column, Inputs, read_target, warn_if_strange
 from termwise.model.contributions import Importance, by_column, by_term
-from termwise.model.file import field, opened, write_document
-from termwise.tables.table import Table, as_table, listed
-
-
-class Member(NamedTuple):
-    """A formula on the front, and its error and what matters in it on the training data."""
-
-    formula: Formula
-    rmse: float
-    importance: Importance
+from termwise.model.file import opened, write_document
+from termwise.model.links import linked
+from termwise.model.member import Member, only
+from termwise.tables.table import Table, as_column, as_table
 
 
 @dataclass(frozen=True)
 class Model:
-    formula: Formula
+    formulas: tuple[Formula, ...]
+    """One or, with three classes or more, the log-odds of each."""
     target: str
     columns: tuple[Column, ...]
     """Every input column, in the order that an array without names must have."""
     front: tuple[Member, ...]
-    """The best formula found at each size, smallest first."""
+    """The best formulas found at each size, smallest first."""
     method: str
     limits: tuple[float, float] | None = None
     """If given, predictions are clipped to these."""
+    loss: str = "squared_error"
+    quantile: float = 0.5
+    classes: tuple[Any, ...] = ()
+    monotonic: Mapping[str, int] = field(default_factory=dict)
+    """1 for each column in which the prediction provably rises, and -1 where it falls."""
 
     @property
     def link(self) -> str:
-        """What stands between the formula and a prediction: "identity" or "clip"."""
-        return "clip" if self.limits else "identity"
+        """From the formulas to a prediction: identity, clip, exp, logistic or softmax."""
+        if self.classes:
+            return "logistic" if len(self.classes) == 2 else "softmax"
+        return "exp" if self.loss == "poisson" else "clip" if self.limits else "identity"
 
     @property
-    def formulas(self) -> tuple[Formula, ...]:
-        return (self.formula,)
+    def formula(self) -> Formula:
+        return only(self.formulas)
+
+    @property
+    def labelled(self) -> dict[str, Formula]:
+        """Each formula, under what goes before its terms' texts: nothing, or its class."""
+        if len(self.formulas) == 1:
+            return {"": self.formula}
+        return {f"{k}: ": formula for k, formula in zip(self.classes, self.formulas, strict=True)}
+
+    @property
+    def size(self) -> int:
+        """That of the largest formula."""
+        return max(formula.size for formula in self.formulas)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -62,32 +76,30 @@ class Model:
 
     @cached_property
     def used(self) -> tuple[Column, ...]:
-        """The columns that the formula reads, in the order that exports take them."""
+        """The columns that the formulas read, in the order that exports take them."""
         columns = {column.name: column for column in self.columns}
-        return tuple(columns[name] for name in self.formula.variables)
+        names = dict.fromkeys(name for formula in self.formulas for name in formula.variables)
+        return tuple(columns[name] for name in names)
 
     @property
     def member(self) -> Member | None:
-        """The formula's own entry on the front."""
-        return next((member for member in self.front if member.formula == self.formula), None)
+        """The formulas' own entry on the front."""
+        return next((member for member in self.front if member.formulas == self.formulas), None)
 
     def __str__(self) -> str:
         """The target and its formula, one term to a line."""
-        first, *rest = write_lines(self.formula.tree)
-        dates = [f"{write_name(c.name)} is in days since {c.origin}" for c in self.used if c.origin]
-        lines = [f"{write_name(self.target)} = {first}", *("    " + line for line in rest)]
-        return "\n".join(lines + [f"  where {remark}" for remark in dates])
+        return texts.described(self)
 
     def __repr__(self) -> str:
-        return f"<Model {write_name(self.target)} = {self.formula}>"
+        return f"<Model of {self.target!r}: {'; '.join(map(str, self.formulas))}>"
 
     def select(self, max_size: int) -> Model:
         """The model with the front's most accurate formula of at most `max_size` nodes."""
-        fitting = [member for member in self.front if member.formula.size <= max_size]
+        fitting = [member for member in self.front if member.size <= max_size]
         if not fitting:
-            sizes = ", ".join(str(member.formula.size) for member in self.front)
+            sizes = ", ".join(str(member.size) for member in self.front)
             raise InputError(f"no formula is as small as {max_size}; the sizes are {sizes}")
-        return replace(self, formula=min(fitting, key=lambda member: member.rmse).formula)
+        return replace(self, formulas=min(fitting, key=lambda member: member.error).formulas)
 
     def _inputs(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
         table = as_table(X, self.names)
@@ -102,9 +114,18 @@ class Model:
         return Inputs.of(values, table.rows)
 
     def with_target(self, table: Table, name: str | None = None) -> tuple[Table, np.ndarray]:
-        """The rows of a file that have a value for the target, and those values."""
-        y, rows = read_target(table, Column(name or self.target))
-        return table.take(rows), y
+        """The rows that have a target, and its values. Classes are given by their numbers."""
+        name, given = name or self.target, np.array(self.classes, object)
+        levels = tuple(Table([""], [given], len(given)).labels("")) if self.classes else ()
+        y, rows = read_target(table, Column(name, levels=levels))
+        table, numbers = table.take(rows), {label: k for k, label in enumerate(levels)}
+        if levels and (unknown := [k for k, label in enumerate(y) if label not in numbers]):
+            raise table.fault(name, unknown[0], f"{y[unknown[0]][:40]!r} is not one of the classes")
+        return table, np.array([numbers[label] for label in y], int) if levels else y
+
+    def targets(self, y: Any, rows: int) -> np.ndarray:
+        """Likewise, the values of a target that is given on its own."""
+        return self.with_target(Table([self.target], [as_column(y)], rows))[1]
 
     def far_rows(self, X: Any) -> np.ndarray:
         """True for each row with a new category, or more than half a range outside a column's."""
@@ -112,16 +133,17 @@ class Model:
         masks = (column.strange(values[column.name]) for column in self.used)
         return np.logical_or.reduce([np.zeros(table.rows, bool), *masks])
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The formula's value on each row; NaN where it is undefined or cannot fill a gap.
+    def _linked(self, values: Any) -> np.ndarray:
+        result = linked(self.link, values)
+        return np.clip(result, *self.limits) if self.limits else result
 
-        A frame or mapping needs only the columns in the formula, matched by name. An
-        `ExtrapolationWarning` names the rows that lie far outside the training data.
-        """
+    def response(self, X: Any) -> np.ndarray:
+        """The formulas' values through the link: predictions, or the classes' probabilities."""
         table = as_table(X, self.names)
         columns = {column.name: column.read(table) for column in self.used}
         near = {column.name: column.near for column in self.used if not column.levels}
-        result, ordinary = np.empty(table.rows), len(near) == len(columns)
+        readings = {leaf for formula in self.formulas for leaf in formula.leaves if leaf.reading}
+        results, ordinary = np.empty((len(self.formulas), table.rows)), len(near) == len(columns)
         # One pass, block by block, so that each column is read from memory only once.
         with np.errstate(all="ignore"):
             for start in range(0, table.rows, BLOCK):
@@ -131,16 +153,71 @@ class Model:
                     low <= values[name].min() and values[name].max() <= high
                     for name, (low, high) in near.items()
                 )
-                values |= {leaf: leaf.read(values) for leaf in self.formula.leaves if leaf.reading}
-                block = result[rows]
-                block[:] = compute(self.formula.tree, np, values)
-                block[np.isinf(block)] = np.nan
+                values |= {leaf: leaf.read(values) for leaf in readings}
+                for block, formula in zip(results[:, rows], self.formulas, strict=True):
+                    block[:] = compute(formula.tree, np, values)
+                    block[np.isinf(block)] = np.nan
         if not ordinary:
             warn_if_strange(table, self.used, columns)
-        return np.clip(result, *self.limits) if self.limits else result
+        return self._linked(results)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The value or class of each row. It is NaN or None where the formula is undefined.
+
+        A frame or mapping needs only the columns in the formula, matched by name. An
+        `ExtrapolationWarning` names the rows that lie far outside the training data.
+        """
+        response = self.response(X)
+        if not self.classes:
+            return response
+        labels, unknown = np.array(self.classes)[response.argmax(axis=1)], np.isnan(response[:, 0])
+        return np.where(unknown, np.array(None), labels) if unknown.any() else labels
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column of probabilities for each of `classes`."""
+        if not self.classes:
+            raise InputError("this model predicts numbers, so it has no probabilities")
+        return self.response(X)
+
+    def calibrate(self, X: Any, y: Any) -> Model:
+        """The model with intervals for its whole front, from rows that the search did not see."""
+        if self.classes:
+            raise InputError("a classifier has probabilities, not intervals")
+        table, values = self.over_front()._inputs(X)
+        return self.calibrated(values, self.targets(y, table.rows))
+
+    def over_front(self) -> Model:
+        """A stand-in that reads every column that any member of the front uses."""
+        return replace(self, formulas=tuple(f for member in self.front for f in member.formulas))
+
+    def calibrated(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> Model:
+        """`calibrate`, from columns that have been read already."""
+        if self.member is None:
+            raise InputError("only a formula that is on the model's front can be calibrated")
+
+        def member(old: Member) -> Member:
+            predicted = self._linked([old.formula.evaluate(values) + np.zeros(len(y))])
+            with np.errstate(all="ignore"):
+                errors = np.abs(y - predicted) / spread(self.loss, predicted)
+            return old._replace(calibration=Calibration.of(errors))
+
+        return replace(self, front=tuple(map(member, self.front)))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """The low and high ends between which that share of new rows' targets will lie."""
+        return self.interval_round(self.response(X), coverage)
+
+    def interval_round(
+        self, predicted: np.ndarray, coverage: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if not (self.member and self.member.calibration):
+            raise InputError("this formula has no intervals; calibrate it on rows it has not seen")
+        reach = self.member.calibration.width(coverage) * spread(self.loss, predicted)
+        limits = self.limits or (0 if self.link == "exp" else -np.inf, np.inf)
+        return np.clip(predicted - reach, *limits), np.clip(predicted + reach, *limits)
 
     def explain(self, X: Any, by: str = "term") -> dict[str, np.ndarray]:
-        """Contributions to each row, by "term" or by "column".
+        """Contributions to each row, by "term" or by "column", before the link.
 
         Terms add up to the formula. A column's contribution is how much higher the formula is
         than it would be with that column at its training median, or its commonest category.
@@ -149,85 +226,40 @@ class Model:
             raise InputError(f"by must be 'term' or 'column', not {by!r}")
         table, values = self._inputs(X)
         if by == "term":
-            return by_term(self.formula, values, table.rows)
-        return by_column(self.formula, values, self.used)
+            return by_term(self.labelled, values, table.rows)
+        return by_column(self.labelled, values, self.used)
 
     def importance(self, X: Any = None) -> Importance:
         """How much each contribution varies over these rows, or else over the training rows."""
         if X is not None:
-            return Importance.of(self.formula, self._inputs(X)[1], self.used)
+            return Importance.of(self.labelled, self._inputs(X)[1], self.used)
         if self.member is None:
             raise InputError("this formula is not on the front, so its importances need data")
         return self.member.importance
 
     def simplify(self) -> Model:
         """The model without the branches that cannot matter within the training ranges."""
-        return replace(self, formula=self.formula.simplify(self.ranges))
+        return replace(self, formulas=tuple(f.simplify(self.ranges) for f in self.formulas))
 
-    def export(self, language: str) -> str:
-        """Source text that gives this model's predictions. See `Formula.export`."""
-        tree, names = self.formula.tree, self.formula.variables
-        origins = {column.name: column.origin for column in self.used if column.origin}
-        return export(Job(tree, names, self.ranges, self.target, self.limits, origins), language)
+    def export(self, language: str, label: Any = None) -> str:
+        """Source text that gives this model's predictions. See `Formula.export`.
+
+        A classifier's gives the probability of the class `label`. Without one, that is the second
+        of two classes; with more, it gives the number of the likeliest.
+        """
+        return texts.exported(self, language, label)
 
     def _repr_latex_(self) -> str:
         return f"$${self.export('latex').strip()}$$"
 
     def to_document(self) -> dict[str, Any]:
-        document = {
-            "method": self.method,
-            "target": self.target,
-            "link": self.link,
-            **(
-                {"limits": dict(zip(("low", "high"), self.limits, strict=True))}
-                if self.limits
-                else {}
-            ),
-            "formulas": [str(formula) for formula in self.formulas],
-            "columns": [column.to_record() for column in self.columns],
-            "front": [
-                {"formula": str(m.formula), "rmse": m.rmse, **m.importance._asdict()}
-                for m in self.front
-            ],
-        }
+        document = records.document_of(self)
         self.from_document(document)  # SGP-DT's size is unbounded, so check that it opens again.
         return document
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Model:
-        def ends(record: Any) -> tuple[float, float]:
-            return field(record, "low", float), field(record, "high", float)
-
-        columns = [Column.from_record(record) for record in field(document, "columns", list)]
-        kinds = {(column.name, bool(column.levels)) for column in columns}
-
-        def amounts(record: Any, key: str) -> dict[str, float]:
-            return {name: field(record[key], name, float) for name in field(record, key, dict)}
-
-        def formula(text: str) -> Formula:
-            parsed = Formula.parse(text)
-            if unknown := [
-                x.name for x in parsed.leaves if (x.name, x.reading == "equals") not in kinds
-            ]:
-                raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
-            return parsed
-
-        texts = field(document, "formulas", list)
-        if len(texts) != 1 or not isinstance(texts[0], str):
-            raise InputError("it is damaged: 'formulas' must hold one formula")
-        if (link := field(document, "link", str)) not in ("identity", "clip"):
-            raise InputError(f"its link {link[:40]!r} is unknown")
-        limits = ends(field(document, "limits", dict)) if link == "clip" else None
-        front = tuple(
-            Member(
-                formula(field(m, "formula", str)),
-                field(m, "rmse", float),
-                Importance(amounts(m, "terms"), amounts(m, "columns")),
-            )
-            for m in field(document, "front", list)
-        )
-        target, method = field(document, "target", str), field(document, "method", str)
-        return cls(formula(texts[0]), target, tuple(columns), front, method, limits)
+        return records.checked(cls(**records.fields_of(document)), document)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. If that fails, a file already at `path` stays whole."""

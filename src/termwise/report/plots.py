@@ -12,7 +12,8 @@ from termwise.errors import ExtrapolationWarning
 from termwise.model import Model
 from termwise.model.columns import Inputs
 from termwise.model.contributions import sample_rows
-from termwise.tables.table import Table, as_column
+from termwise.model.scores import LOSSES
+from termwise.tables.table import Table
 
 POINTS, _MOST_LEVELS = 1500, 12
 _INK, _ACCENT = "#2563a8", "#d1492e"
@@ -30,24 +31,22 @@ def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
 def _sample(model: Model, X: Any, y: Any, most: int) -> tuple[Table, np.ndarray]:
     table = model.inputs(X)
     rows = sample_rows(table.rows, most)
-    actual = (
-        np.empty(0) if y is None else Table(["y"], [as_column(y)], table.rows).numbers("y")[rows]
-    )
+    actual = np.empty(0) if y is None else model.targets(y, table.rows)[rows]
     return table.take(rows), actual
 
 
 def _predict(model: Model, X: Any) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=ExtrapolationWarning):
-        return model.predict(X)
+        return model.response(X)
 
 
 def plot_front(model: Model) -> Figure:
     """Training error against size, with the model's own formula marked."""
-    figure, axes = _axes("size, nodes", "training RMSE")
-    sizes, errors = [m.formula.size for m in model.front], [m.rmse for m in model.front]
+    figure, axes = _axes("size, nodes", f"training {LOSSES[model.loss]}")
+    sizes, errors = [m.size for m in model.front], [m.error for m in model.front]
     axes.plot(sizes, errors, ".-", color=_INK, drawstyle="steps-post")
     if member := model.member:
-        axes.plot(member.formula.size, member.rmse, "o", color=_ACCENT, label="this formula")
+        axes.plot(member.size, member.error, "o", color=_ACCENT, label="this formula")
         axes.legend(frameon=False)
     axes.set_xscale("log")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
@@ -55,7 +54,38 @@ def plot_front(model: Model) -> Figure:
     return figure
 
 
+def _plot_confusion(model: Model, X: Any, y: Any) -> Figure:
+    figure, axes = _axes(f"actual {model.target}", "predicted")
+    table, actual = _sample(model, X, y, 100_000)
+    chances, classes = _predict(model, table), range(len(model.classes))
+    known, counts = ~np.isnan(chances[:, 0]), np.zeros((len(classes),) * 2, int)
+    np.add.at(counts, (chances[known].argmax(axis=1), actual[known]), 1)
+    axes.pcolormesh(classes, classes, counts, cmap="Blues", vmin=0, vmax=2 * counts.max())
+    for (row, column), count in np.ndenumerate(counts) if len(classes) <= _MOST_LEVELS else ():
+        axes.text(column, row, f"{count:,}", ha="center", va="center")
+    labels = [str(label)[:14] for label in model.classes]
+    axes.set_xticks(classes, labels, rotation=40, ha="right", parse_math=False)
+    axes.set_yticks(classes, labels, parse_math=False)
+    return figure
+
+
+def _plot_reliability(model: Model, X: Any, y: Any) -> Figure:
+    figure, axes = _axes("probability given", "share that came true")
+    table, actual = _sample(model, X, y, 100_000)
+    chances = _predict(model, table)
+    known = ~np.isnan(chances)
+    hits, chances = (actual[:, None] == np.arange(len(model.classes)))[known], chances[known]
+    bins = np.unique((10 * chances).astype(int).clip(max=9), return_inverse=True)[1]
+    means = [np.bincount(bins, values) / np.bincount(bins) for values in (chances, hits)]
+    axes.plot(*means, "o-", color=_INK)
+    axes.plot([0, 1], [0, 1], color=_ACCENT, linewidth=1)
+    return figure
+
+
 def plot_predictions(model: Model, X: Any, y: Any) -> Figure:
+    """Predicted against actual values, or counts of each pair of classes."""
+    if model.classes:
+        return _plot_confusion(model, X, y)
     figure, axes = _axes(f"actual {model.target}", "predicted")
     table, actual = _sample(model, X, y, POINTS)
     axes.plot(actual, _predict(model, table), ".", color=_INK, alpha=0.5)
@@ -64,6 +94,9 @@ def plot_predictions(model: Model, X: Any, y: Any) -> Figure:
 
 
 def plot_residuals(model: Model, X: Any, y: Any) -> Figure:
+    """Residuals against predictions or, for classes, how often each probability came true."""
+    if model.classes:
+        return _plot_reliability(model, X, y)
     figure, axes = _axes(f"predicted {model.target}", "actual minus predicted")
     table, actual = _sample(model, X, y, POINTS)
     predicted = _predict(model, table)
@@ -76,15 +109,26 @@ def plot_effect(model: Model, X: Any, column: str) -> Figure:
     """The prediction as one column crosses its training range: for some rows, and their mean."""
     table = _sample(model, X, None, 200)[0]
     name, low, high, _, origin, levels = model.used[table.position(column)]
-    figure, axes = _axes(f"{name}, days since {origin}" if origin else name, model.target)
+    figure, axes = _axes(
+        f"{name}, days since {origin}" if origin else name,
+        "probability" if model.classes else model.target,
+    )
     grid = np.array(levels[:_MOST_LEVELS], object) if levels else np.linspace(low, high, 60)
     values = {other: np.tile(table.cells(other), len(grid)) for other in table.names}
     values[name] = np.repeat(grid, table.rows)
     predicted = _predict(model, Inputs.of(values, len(values[name])))
-    curves = np.ma.masked_invalid(predicted.reshape(len(grid), -1))
+    curves = np.ma.masked_invalid(predicted.reshape(len(grid), table.rows, -1))
     places, style = (np.arange(len(grid)), "o") if levels else (grid, "-")
-    axes.plot(places, curves[:, :25], style, color=_INK, alpha=0.2, linewidth=0.8, markersize=3)
-    axes.plot(places, curves.mean(axis=1), style, color=_ACCENT, linewidth=2)
+    if model.classes:
+        lines = axes.plot(places, curves.mean(axis=1), style, linewidth=2)
+        legend = axes.legend(lines, [" " + str(c)[:14] for c in model.classes], frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    else:
+        axes.plot(
+            places, curves[:, :25, 0], style, color=_INK, alpha=0.2, linewidth=0.8, markersize=3
+        )
+        axes.plot(places, curves.mean(axis=1), style, color=_ACCENT, linewidth=2)
     if levels:
         labels = [level[:14] or "(missing)" for level in grid]
         axes.set_xticks(places, labels, rotation=40, ha="right", parse_math=False)

@@ -1,7 +1,6 @@
 """SimilarityModel: from two texts to a score, a formula and the reasons."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -121,9 +120,7 @@ class SimilarityModel:
         trainer, problem = self._prepare(texts, scores, None)
         names, identities = list(plan(self.measures)), texts.identities()
         folds = validation.assign_folds(identities, self.random_state)
-        planned = replace(
-            problem, names=tuple(names), columns=np.array([problem.by_name[n] for n in names])
-        )
+        planned = problem.only(names)
 
         def formula(train: "Problem", test: "Problem") -> np.ndarray:
             return trainer(train, names).scores(test.by_name, np.zeros(len(test.y), bool))

@@ -18,6 +18,7 @@ from termwise.fitting.syre import fit_syre
 from termwise.model import Model
 from termwise.search import syre
 from termwise.search.checks import check_choice
+from termwise.search.default.recipe import Recipe
 from termwise.search.default.settings import Settings
 from termwise.search.problem import Problem
 from termwise.similarity.formulas import Formulas
@@ -96,7 +97,9 @@ class Trainer:
     def _search(self, problem: Problem, max_size: int, edits: int) -> Model:
         data = Dataset.plain(problem, "score")
         padded = Dataset.plain(_with_prior(problem, self.resources.seed), "score")
-        model = fit_default(padded, Settings(max_size, edits), self.resources)[0]
+        model = fit_default(padded, Settings(max_size, edits), self.resources, Recipe(laws=False))[
+            0
+        ]
         return replace(model, front=tuple(data.member(member.formula) for member in model.front))
 
     def _main(self, problem: Problem) -> Model:
@@ -110,8 +113,8 @@ class Trainer:
         """The main formula may use `measures`; the problem also has the surface measures."""
 
         def only(names: list[str], rows: np.ndarray) -> Problem:
-            values = {name: problem.by_name[name][rows] for name in names}
-            return problem_of(values, problem.y[rows], problem.weights[rows])
+            part = problem.only(names).rows(rows)
+            return replace(part, weights=part.weights / part.weights.mean())
 
         known = np.isfinite(problem.columns).all(axis=0)
         if known.sum() < MIN_PAIRS:

@@ -175,6 +175,11 @@ class Table:
         return self.finite(name, np.ascontiguousarray(self.unchecked(name, gaps)), gaps)
 
 
+def is_partitioned(data: Any) -> bool:
+    """Whether it is a Dask DataFrame or Series."""
+    return hasattr(type(data), "npartitions") and hasattr(data, "map_partitions")
+
+
 def as_column(values: Any) -> Any:
     """A series as it is, since NumPy would lose its categories; anything else as an array."""
     if hasattr(values, "__arrow_c_stream__") or hasattr(values, "iloc"):

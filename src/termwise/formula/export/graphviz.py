@@ -26,7 +26,7 @@ def graphviz(job: Job) -> str:
         return add(node.name or write_number(node.value), "plaintext")
 
     def apply(operator: Operator, *operands: int) -> int:
-        parent = add(operator.symbol or operator.name, "ellipse")
+        parent = add(operator.symbol or operator.spelling, "ellipse")
         edges.extend(f"  n{parent} -> n{operand};" for operand in operands)
         return parent
 

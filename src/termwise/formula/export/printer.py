@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from termwise.errors import InputError
 from termwise.formula.operators import OPERATORS, Binding
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, fold
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, fold_built_in
 
 _DEEPEST = 24
 """Deeper parts get a name of their own, since compilers and databases limit nesting."""
@@ -32,6 +32,7 @@ class Job:
     limits: tuple[float, float] | None = None
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each variable that is a date, the day from which it counts days."""
+    notes: Sequence[str] = ()
 
     @property
     def texts(self) -> set[str]:
@@ -55,6 +56,7 @@ class Job:
             if self.target
             else "Written by termwise."
         ]
+        lines += [f"Note: {note}." for note in self.notes]
         texts = self.texts
         for variable in self.variables:
             facts = [f'the column "{variable}"'] * (names[variable] != variable)
@@ -211,7 +213,7 @@ class _Printer:
 def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
     """The formula as named steps and a result. A part that is repeated is computed once."""
     parts: dict[tuple, int] = {}
-    root = fold(
+    root = fold_built_in(
         job.tree,
         lambda leaf: parts.setdefault((leaf, repr(leaf)), len(parts)),
         lambda operator, *operands: parts.setdefault((operator.name, *operands), len(parts)),
@@ -235,7 +237,7 @@ def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
         pieces.append(printer.named(piece) if uses[at] > 1 else piece)
 
     result = pieces[root]
-    if job.target and "finite" in dialect.forms and not _UNBOUNDED.isdisjoint(job.tree):
+    if job.target and "finite" in dialect.forms and any(node[0] in _UNBOUNDED for node in nodes):
         result = printer.apply("finite", [printer.named(result)])
     for name, limit in zip(("max", "min"), job.limits or (), strict=False):
         result = printer.apply(name, [result, printer.leaf(Constant(limit))])

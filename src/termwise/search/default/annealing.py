@@ -13,6 +13,7 @@ from termwise.engine.compiling import inline, kernel
 from termwise.engine.programs import (
     ADD,
     CONSTANT,
+    DIV,
     FIRST_BINARY,
     MUL,
     SIN,
@@ -20,6 +21,7 @@ from termwise.engine.programs import (
     TAN,
     VARIABLE,
     Population,
+    arity,
     copy_nodes,
     count_ops,
     put,
@@ -46,6 +48,8 @@ class State(NamedTuple):
     """The best model seen at each size."""
     notes: np.ndarray
     region: Region
+    nesting: int
+    """How deeply functions may nest."""
 
 
 class Plan(NamedTuple):
@@ -92,8 +96,19 @@ def _tangle(model: np.ndarray, stack: np.ndarray) -> int:
 
 
 @inline
-def _printed_size(model: np.ndarray, extra: np.ndarray) -> int:
-    size = len(model)
+def _nesting(model: np.ndarray, stack: np.ndarray) -> int:
+    top = -1
+    for at in range(len(model)):
+        op = model[at]["op"]
+        top += 1 - arity(op)
+        deepest = max(stack[top], stack[top + 1]) if op >= FIRST_BINARY else stack[top]
+        stack[top] = deepest + int(not ADD <= op <= DIV) if op > CONSTANT else 0
+    return stack[0]
+
+
+@inline
+def _printed_size(model: np.ndarray, extra: np.ndarray, recipe: Recipe) -> int:
+    size = len(model) + (recipe.constant_size - 1) * count_constants(model)
     for at in range(len(model)):
         size += extra[model[at]["column"]] if model[at]["op"] == VARIABLE else 0
     return size
@@ -112,7 +127,7 @@ def advance(
     loss, caution, burden = np.inf, 0.0, 0.0
     for step in range(plan.steps + 1):
         model = models.nodes[CURRENT, : models.lengths[CURRENT]]
-        printed = _printed_size(model, state.region.extra)
+        printed = _printed_size(model, state.region.extra, recipe)
         price *= _PRICE_STEP if printed > plan.size else 1 / _PRICE_STEP
         price = min(max(price, nat), 1.0)
         log_prices += np.log(price)
@@ -122,7 +137,7 @@ def advance(
         if step == 0:
             size = copy_nodes(model, 0, len(model), trial, 0)
         elif loss < np.inf:
-            fixed = caution + 0.95 * burden + price * (printed - len(model)) * 0.9
+            fixed = caution + 0.95 * burden + price * max(printed - len(model) - 2, 0)
             size = propose(model, trial, fitter, editor, price, limit - fixed)
         else:
             size = put(trial, 0, CONSTANT, 0, 0.0)  # The model overflows on this sample.
@@ -133,8 +148,8 @@ def advance(
 
         candidate = trial[:size]
         constants = count_constants(candidate)
-        printed = _printed_size(candidate, state.region.extra)
-        if constants > max(rows // 2, 2):
+        printed = _printed_size(candidate, state.region.extra, recipe)
+        if constants > max(rows // 2, 2) or _nesting(candidate, stack) > state.nesting:
             continue
         handicap = (recipe.tangle + _TANGLE_NATS * nat) * _tangle(candidate, stack)
         handicap += _WAVE_NATS * nat * count_ops(candidate, SIN, TAN)
@@ -144,7 +159,8 @@ def advance(
         if not squares < np.inf:
             continue
         excess = abs(left_out - squares) if left_out < 1e6 * squares else 1e6 * squares
-        wildness = recipe.wildness * nat * _wildness(candidate, state.region, kit)
+        wildness = recipe.wildness * nat
+        wildness *= _wildness(candidate, state.region, kit) if wildness else 0.0
         new = (squares + recipe.caution * excess) * np.exp(handicap + wildness)
         new = max(new, plan.least_loss * rows)
 
@@ -155,5 +171,6 @@ def advance(
             models.lengths[CURRENT] = copy_nodes(trial, 0, size, models.nodes[CURRENT], 0)
             copy_triangle(fitter.system.gram, editor.gram, constants)
             loss, burden = new, handicap
-            caution = np.log(1 + recipe.caution * nat * max(constants - 2, 0))
+            usual = min(nat * max(constants - 2, 0), excess / (squares + 1e-30))
+            caution = np.log(1 + recipe.caution * usual)
     return price, np.exp(log_prices / (plan.steps + 1))

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from termwise.search.default.settings import Settings
 
@@ -20,20 +21,37 @@ def step_effort(rows: int, size: int) -> int:
     return (rows + 200) * (size + 30)
 
 
+class Work(NamedTuple):
+    steps: float
+    effort: float
+    seconds: float
+
+    def share_of(self, whole: "Work") -> float:
+        return max(mine / theirs for mine, theirs in zip(self, whole, strict=True))
+
+
 class Budget:
-    def __init__(self, settings: Settings, rows: int) -> None:
-        self.seconds = settings.max_time or math.inf
+    def __init__(self, settings: Settings, rows: int, searches: int = 1) -> None:
+        """Each of several `searches` has the whole amount of work, and its share of the time."""
+        self.seconds = (settings.max_time or math.inf) / searches
         self.most_steps = self.most_effort = math.inf
+        self.is_automatic = settings.max_iter == "auto" and settings.max_time is None
         if not isinstance(settings.max_iter, str):
             self.most_steps = settings.max_iter
-        elif settings.max_time is None:
+        elif self.is_automatic:
             self.most_steps = _AUTO_STEPS * (1 + max(math.log10(rows / 1000), 0))
             self.most_effort = _AUTO_EFFORT
-        self.steps = self.effort = 0
+        self.steps = self.effort = 0.0
+        self.free_steps = 0.0
+        """Edits that were tried over and above an automatic budget, or in earlier searches."""
         self.reserve = 0.0
         """Seconds kept back for finishing the formulas."""
         self.interrupted = False
         self.start = time.perf_counter()
+
+    def renew(self) -> None:
+        """Begin the next search."""
+        self.account = 0.0, 0.0, self.free_steps + self.steps, 0.0
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
@@ -58,11 +76,31 @@ class Budget:
         return time.perf_counter() - self.start
 
     @property
-    def spent(self) -> float:
-        """From 0 to 1. Without a time limit it depends on work alone."""
-        clock = self.elapsed / (self.seconds - self.reserve)
-        return max(clock, self.steps / self.most_steps, self.effort / self.most_effort)
+    def whole(self) -> Work:
+        return Work(self.most_steps, self.most_effort, self.seconds - self.reserve)
 
     @property
+    def spent(self) -> float:
+        """From 0 to 1. Without a time limit it depends on work alone."""
+        return Work(self.steps, self.effort, self.elapsed).share_of(self.whole)
+
+    @property
+    def edits(self) -> int:
+        return round(self.steps + self.free_steps)
+
+    @property
+    def account(self) -> tuple[float, ...]:
+        """What has been spent, as a checkpoint keeps it."""
+        return self.steps, self.effort, self.free_steps, self.elapsed
+
+    @account.setter
+    def account(self, kept: tuple[float, ...]) -> None:
+        self.steps, self.effort, self.free_steps, elapsed = kept
+        self.start = time.perf_counter() - elapsed
+
     def is_late(self) -> bool:
         return self.interrupted or self.elapsed > self.seconds - self.reserve
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another machine has another clock, so there a job's own allowance must do."""
+        return self.__dict__ | {"seconds": math.inf}

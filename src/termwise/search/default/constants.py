@@ -3,7 +3,8 @@
 import numpy as np
 
 from termwise.engine.algebra import leave_one_out, multiply, project, solve
-from termwise.engine.bounds import is_bounded
+from termwise.engine.bounds import is_bounded, is_monotonic
+from termwise.engine.calls import expand
 from termwise.engine.compiling import inline, routine
 from termwise.engine.gradients import NO_SITE, VALUES_ONLY, sweep
 from termwise.engine.programs import CONSTANT, SIN, TAN, count_ops
@@ -20,14 +21,23 @@ def count_constants(program: np.ndarray) -> int:
     return count_ops(program, CONSTANT, CONSTANT)
 
 
-@inline
-def is_safe(program: np.ndarray, fitter: Fitter) -> bool:
-    """Whether it is defined on the wide box, and no wave is so fast as to be a hash of the rows."""
-    if count_ops(program, SIN, TAN) and not is_bounded(
-        program, fitter.boxes[1], fitter.intervals, _TURNS
-    ):
+@routine
+def is_safe(program: np.ndarray, fitter: Fitter, is_whole: bool) -> bool:
+    """Whether it is defined on the wide box, and no wave is so fast as to be a hash of the rows.
+
+    A whole model, unlike a term, must also rise and fall as the user asked.
+    """
+    calls, boxes, stack = fitter.tape.calls, fitter.boxes, fitter.intervals
+    if len(calls.lengths):
+        program = calls.expanded[: expand(program, calls)]
+    for k in range(len(fitter.signs) * is_whole):
+        if not is_monotonic(program, boxes[1], stack, fitter.signs[k, 0], fitter.signs[k, 1]):
+            return False
+    if not fitter.guarded:
+        return True
+    if count_ops(program, SIN, TAN) and not is_bounded(program, boxes[1], stack, _TURNS):
         return False
-    return is_bounded(program, fitter.boxes[0], fitter.intervals, np.inf)
+    return is_bounded(program, boxes[0], stack, np.inf)
 
 
 @inline
@@ -41,7 +51,7 @@ def move_constants(program: np.ndarray, step: np.ndarray) -> None:
 
 @routine
 def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> tuple[float, float]:
-    """Improve the constants in place, and give the squared error and its leave-one-out form.
+    """Improve the constants in place, and give the deviance and its leave-one-out form.
 
     Both are infinite if the program is unsafe, or if the error cannot get under `goal`.
     Otherwise the system is left with the Gram matrix of the final constants.
@@ -49,7 +59,7 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
     sample, tape = fitter.sample, fitter.tape
     rows, gram, factor, step = fitter.system
     constants, length = count_constants(program), len(sample.y)
-    if not is_safe(program, fitter):
+    if not is_safe(program, fitter, True):
         return np.inf, np.inf
     squares, damping, moved = np.inf, RIDGE, True
     for iteration in range(iterations + 1):
@@ -60,7 +70,9 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
             break
         for row in range(constants):
             project(gram, factor, row, row, damping)
-        hope = project(gram, factor, constants, constants, 0.0)
+        hope = (
+            squares - gram[constants, constants] + project(gram, factor, constants, constants, 0.0)
+        )
         if not hope - 1e-4 * squares < goal:
             return np.inf, np.inf
         if squares - hope < 0.1 * squares / sample.rows:
@@ -72,7 +84,7 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
             fitter.previous[at] = program[at]["value"]
         move_constants(program, step)
         moved = (
-            is_safe(program, fitter)
+            is_safe(program, fitter, True)
             and sweep(program, constants, sample, tape, rows, VALUES_ONLY) < squares
         )
         damping = max(damping / 10, RIDGE) if moved else damping * 30
@@ -84,4 +96,6 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
     for row in range(constants):
         project(gram, factor, row, row, RIDGE)
     left_out, reliance = leave_one_out(rows, length, factor, constants)
-    return squares, left_out + reliance * squares / sample.rows
+    return squares, squares - gram[
+        constants, constants
+    ] + left_out + reliance * squares / sample.rows

@@ -1,28 +1,28 @@
-"""Runs the default search: its stages, the schedule of sizes and temperatures, and the threads."""
+"""The default search from start to end: a scout, then a panel where one helps, then the flock."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.threads import Team
 from termwise.formula import Formula
 from termwise.search.default import panel
-from termwise.search.default.annealing import Plan
-from termwise.search.default.budget import Budget, step_effort
-from termwise.search.default.flock import MOST_ROWS, Chain, Flock
+from termwise.search.default.budget import Budget
+from termwise.search.default.chain import MOST_ROWS, Ground
+from termwise.search.default.flock import Flock
+from termwise.search.default.front import Front
+from termwise.search.default.grammar import Grammar
 from termwise.search.default.recipe import RECIPE, Recipe
 from termwise.search.default.region import Region
-from termwise.search.default.worker import Worker
-from termwise.search.problem import Problem, Progress
+from termwise.search.default.settings import Settings
+from termwise.search.default.stages import Means, Schedule, run_stage
+from termwise.search.default.worker import Setup
+from termwise.search.problem import Problem
 
-_CHAINS, _MEETINGS = 8, 30
-_HOT, _COLD = 0.3, 0.1
-_START_SIZE, _DESCENT = 5, 0.08
-_PATIENCE = 4000
-"""Edits spent trying to shorten an exact formula before the search stops."""
+CHAINS, _START_SIZE = 8, 5
+_SCOUT_SHARE, _SCOUT_SECONDS, _SCOUT_SIZE = 0.05, 0.15, 40
 
 
 class Task(NamedTuple):
@@ -30,8 +30,14 @@ class Task(NamedTuple):
     groups: np.ndarray | None
     safe: np.ndarray
     """Every formula must be defined and finite while each column stays between these ends."""
+    ranges: np.ndarray
+    """The ends of each column in the whole table."""
     max_size: int
+    grammar: Grammar
+    signs: np.ndarray
+    guesses: Sequence[Formula] = ()
     recipe: Recipe = RECIPE
+    device: str = "cpu"
 
 
 class Outcome(NamedTuple):
@@ -41,108 +47,97 @@ class Outcome(NamedTuple):
     """Which of them should do best on new rows."""
 
 
-def _wanted_size(share: float, climb: float, most: int) -> int:
-    """The size to hover around: it climbs to the limit, stays, and falls to fill the front."""
-    if share > 1 - _DESCENT:
-        return round(most * (1 - share) / _DESCENT)
-    return min(round(_START_SIZE + (most - _START_SIZE) * (share / climb) ** 2), most)
-
-
-class _Search:
-    def __init__(self, task: Task, team: Team, budget: Budget, seed: int, progress: Progress):
-        self.task, self.team, self.budget, self.progress = task, team, budget, progress
+class Search:
+    def __init__(self, task: Task, means: Means, seed: int) -> None:
+        self.task, self.means = task, means
         self.random = np.random.default_rng(seed)
-        order = self.random.permutation(len(task.problem.y))
+        order = self.random.permutation(rows := len(task.problem.y))
         self.problem = task.problem.rows(order)
         self.groups = None if task.groups is None else task.groups[order]
-        region = Region.round(self.problem, task.safe, self.random)
-        self.workers = [Worker(region, task.max_size, task.recipe) for _ in range(team.size)]
+        region = Region.round(self.problem, task.safe, task.ranges, self.random)
+        self.setup = Setup(region, task.max_size, task.recipe, task.grammar, task.signs)
+        self.guesses = [self.problem.program(guess) for guess in task.guesses]
+        # A node must earn one nat, and more on a handful of rows, where chance fits are common.
+        self.price = 2 * (1 + 3 / rows) / min(rows, MOST_ROWS)
+        self.scouted, self.is_exact = Front(), False
 
-    def flock(self, problem: Problem, chains: int) -> Flock:
-        return Flock(problem, chains, self.workers[0], self.random)
+    def _stage(
+        self,
+        problems: Sequence[Problem],
+        chains: int,
+        schedule: Schedule,
+        offers: Sequence[np.ndarray] = (),
+    ) -> list[Front]:
+        """Each problem's front. Half of the chains start from the best of the guesses."""
+        grounds = [Ground(problem, self.setup, self.means.budget) for problem in problems]
+        flocks = [Flock.on(ground, chains, self.random) for ground in grounds]
+        for ground, flock in zip(grounds, flocks, strict=True):
+            flock.offer(ground, self.guesses)
+            start = flock.front.best(4 * self.price)
+            for chain in flock.chains[::2]:
+                chain.program = flock.front.program(start)
+            schedule = schedule._replace(sizes=(max(start, schedule.sizes[0]), schedule.sizes[1]))
+            flock.offer(ground, offers)
+        if not self.is_exact:
+            flocks, self.is_exact = run_stage(grounds, flocks, schedule, self.means)
+        return [flock.front for flock in flocks]
 
-    def _each(self, do: Callable[..., None], jobs: Sequence[tuple]) -> None:
-        """Call `do(*job, worker)` for every job, on whichever thread is free."""
-        queue = iter(jobs)
+    def _schedule(self, share: float, climb: float) -> Schedule:
+        """For that share of what is left of the budget."""
+        spent = self.means.budget.spent
+        return Schedule(spent + share * (1 - spent), (_START_SIZE, self.task.max_size), climb)
 
-        def work(share: int) -> None:
-            for job in queue:
-                do(*job, self.workers[share])
+    def _outcome(self, front: Front, price: float, limit: float = math.inf) -> Outcome:
+        sizes = front.improving()
+        formulas = [self.problem.formula(front.program(size)) for size in sizes]
+        return Outcome(formulas, sizes.index(front.best(price, limit)))
 
-        self.team.run(work, min(self.team.size, len(jobs)))
-
-    def _turn(self, flock: Flock, chain: Chain, plan: Plan, worker: Worker) -> None:
-        if not self.budget.is_late:
-            flock.take_turn(chain, plan, worker)
-
-    def stage(self, flocks: Sequence[Flock], until: float, climb: float) -> bool:
-        """Run the flocks until that share of the budget is spent; True if one became exact."""
-        budget = self.budget
-        pairs = [(flock, chain) for flock in flocks for chain in flock.chains]
-        most_steps = math.ceil(min(budget.most_steps / len(pairs) / _MEETINGS, 100))
-        begin, meetings, exact, give_up = budget.spent, 0, math.inf, math.inf
-        spent, going = begin, begin < until
-        while going and not budget.interrupted:
-            share = (spent - begin) / (until - begin)
-            size = int(min(_wanted_size(share, climb, self.task.max_size), exact - 1))
-            temperature = _HOT * (_COLD / _HOT) ** share
-            turns = [(f, c, f.plan_turn(c, size, temperature, most_steps)) for f, c in pairs]
-            for _, chain, plan in turns:
-                budget.steps += plan.steps
-                budget.effort += plan.steps * step_effort(chain.rows, len(chain.program))
-            self._each(self._turn, turns)
-            going = budget.spent < until and budget.steps < give_up
-            if share * _MEETINGS >= meetings or not going or budget.interrupted:
-                meetings = int(share * _MEETINGS) + 1
-                self._each(Flock.review, pairs)
-                for flock in flocks:
-                    flock.meet(size)
-            if (shortest := min(flock.exact_size for flock in flocks)) < exact:
-                exact, give_up = shortest, budget.steps + _PATIENCE
-            spent = min(budget.spent, until)
-            self.progress(spent)
-        return exact < math.inf
+    def scout(self) -> Outcome:
+        """A short search, which shows how well an ordinary formula does."""
+        budget = self.means.budget
+        share = min(
+            _SCOUT_SHARE, _SCOUT_SECONDS / budget.seconds or 1, 4000 / budget.most_steps or 1
+        )
+        sizes = _START_SIZE, min(_SCOUT_SIZE, self.task.max_size)
+        (self.scouted,) = self._stage(
+            [self.problem], 2, Schedule(budget.spent + share, sizes, 0.6, 12)
+        )
+        return self._outcome(self.scouted, self.price)
 
     def run(self) -> Outcome:
         problem, rows = self.problem, len(self.problem.y)
-        chains, limit = max(_CHAINS, self.team.size), self.task.max_size
-        # A node must earn one nat, and more on a handful of rows, where chance fits are common.
-        price, exact = 2 * (1 + 3 / rows) / min(rows, MOST_ROWS), False
-        members: list[Flock] = []
-        if self.groups is not None:
+        price, limit = self.price, self.task.max_size
+        # Without a time limit the number of chains is fixed, so threads cannot change the result.
+        is_timed = self.means.budget.seconds < math.inf
+        chains = max(CHAINS, self.means.crew.size * is_timed)
+        fronts: list[Front] = []
+        if self.groups is not None and not self.is_exact:
             unseen = panel.hold_out_groups(self.groups, self.random)
-            members = [self.flock(problem.rows(~held), 1) for held in unseen]
-            self.stage(members, 0.5, 0.3)
-            trials = [(member.front, held) for member, held in zip(members, unseen, strict=True)]
-            limit = panel.validated_size(problem, self.groups, trials)
-        elif panel.FEWEST_ROWS <= rows <= self.task.recipe.panel_rows:
-            members = [self.flock(problem, 1) for _ in range(panel.SIZE)]
-            exact = self.stage(members, 0.5, 0.3)
-            fronts = [member.front for member in members]
-            if not exact and (both := panel.with_consensus(problem, fronts, self.random)):
+            seen = [problem.rows(~held) for held in unseen]
+            fronts = self._stage(seen, 1, self._schedule(0.5, 0.3))
+            limit = panel.validated_size(
+                problem, self.groups, list(zip(fronts, unseen, strict=True))
+            )
+        elif panel.FEWEST_ROWS <= rows <= self.task.recipe.panel_rows and not self.is_exact:
+            fronts = self._stage([problem] * panel.SIZE, 1, self._schedule(0.5, 0.3))
+            if not self.is_exact and (both := panel.with_consensus(problem, fronts, self.random)):
                 problem, price, chains = both, price / 4, chains // 2
                 limit = panel.size_limit(fronts, rows)
-
-        flock = self.flock(problem, chains)
-        for member in members:
-            for size in sorted({member.front.best(price * factor) for factor in (1, 4, 16, 64)}):
-                flock.front.absorb(flock.judge(member.front.program(size), self.workers[0]))
-        if not exact:
-            self.stage([flock], 1.0, 0.6)
-        sizes = flock.front.improving()
-        formulas = [problem.formula(flock.front.program(size)) for size in sizes]
-        return Outcome(formulas, sizes.index(flock.front.best(price, limit)))
+        offers = [
+            front.program(size)
+            for front in [*fronts, self.scouted]
+            if front.members
+            for size in sorted({front.best(price * 4**k) for k in range(8 if self.is_exact else 4)})
+        ]
+        (front,) = self._stage([problem], chains, self._schedule(1.0, 0.6), offers)
+        return self._outcome(front, price, limit)
 
 
 @cache
 def compile_search() -> None:
     """Compile the kernel, or load it from the cache, so that no time limit has to cover that."""
     problem = Problem(("x",), np.eye(1, 3), np.arange(3.0), np.ones(3))
-    random = np.random.default_rng(0)
-    Flock(problem, 0, Worker(Region.round(problem, np.eye(1, 2, 1), random), 1, RECIPE), random)
-
-
-def search(task: Task, budget: Budget, seed: int, threads: int, progress: Progress) -> Outcome:
-    # Without a time limit the number of chains is fixed, so that threads cannot change the result.
-    with Team(threads if budget.seconds < math.inf else min(threads, _CHAINS)) as team:
-        return _Search(task, team, budget, seed, progress).run()
+    region = Region.round(problem, np.eye(1, 2, 1), np.eye(1, 2, 1), np.random.default_rng(0))
+    setup = Setup(region, 1, RECIPE, Settings().grammar, np.zeros((0, 2), np.int64))
+    ground = Ground(problem, setup, Budget(Settings(), 3))
+    ground.judge(ground.constant)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from termwise.engine.programs import Population
+from termwise.search.journal import recorded
 
 
+@recorded
 class Front:
     def __init__(self) -> None:
         self.members: dict[int, tuple[float, np.ndarray]] = {}
@@ -29,6 +31,10 @@ class Front:
         """The size, up to `most`, at which `log(loss) + price*size` is least."""
         sizes = [size for size in sorted(self.members) if size <= most] or [min(self.members)]
         return min(sizes, key=lambda size: self.cost(size, price))
+
+    def least(self, loss: float) -> float:
+        """The least size at which the loss is this low, if there is one."""
+        return min((size for size in self.members if self.loss(size) <= loss), default=np.inf)
 
     def loss(self, size: int) -> float:
         return self.members[size][0]

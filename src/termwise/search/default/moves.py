@@ -11,6 +11,7 @@ import numpy as np
 
 from termwise.engine.algebra import copy_triangle, multiply, project, solve
 from termwise.engine.bounds import is_bounded
+from termwise.engine.calls import expand
 from termwise.engine.compiling import inline, routine
 from termwise.engine.gradients import sweep
 from termwise.engine.lanes import TILE, load, spread, store, total
@@ -18,6 +19,7 @@ from termwise.engine.programs import (
     ADD,
     CONSTANT,
     MUL,
+    SUB,
     VARIABLE,
     Population,
     arity,
@@ -88,19 +90,22 @@ def _hoist(model: np.ndarray, edit: _Edit, out: np.ndarray, stream: np.ndarray) 
 
 
 @inline
-def _pose(model: np.ndarray, edit: _Edit, fitter: Fitter, known: np.ndarray) -> tuple[float, float]:
+def _pose(
+    model: np.ndarray, edit: _Edit, fitter: Fitter, known: np.ndarray
+) -> tuple[float, float, float]:
     """Set up the linear problem that `terms` describes.
 
-    Gives the squared error with no new term, and the centre of the site's values.
+    Gives the squared error with no new term, `Brief.base`, and the centre of the site's values.
     """
     move, start, stop, constants = edit
     rows, gram, factor, _ = fitter.system
-    sweep(model, constants, fitter.sample, fitter.tape, rows, stop - 1)
+    base = sweep(model, constants, fitter.sample, fitter.tape, rows, stop - 1)
     values = fitter.sample.columns[-1]
     centre = total(load(values, 0, TILE)) / TILE
     for at in range(0, len(values), TILE):
         target, weight = load(rows[constants], at, TILE), load(rows[constants + 1], at, TILE)
         v = load(values, at, TILE)
+        base -= total(target * target)
         if move != PLUS:
             target += weight * (v - spread(centre, TILE))
         store(rows[constants], at, weight)
@@ -113,7 +118,8 @@ def _pose(model: np.ndarray, edit: _Edit, fitter: Fitter, known: np.ndarray) -> 
         project(gram, factor, row, row, _RIDGE)
         if before <= row < before + leaving:
             factor[row, row] = 0.0
-    return max(project(gram, factor, constants + 1, constants + 1, 0.0), 1e-30), centre
+    squares = max(project(gram, factor, constants + 1, constants + 1, 0.0), 1e-30)
+    return squares, base if fitter.sample.family else 0.0, centre
 
 
 @inline
@@ -125,8 +131,10 @@ def _seed(model: np.ndarray, edit: _Edit, fitter: Fitter, nursery: Population) -
     elif edit.move == WRAP:
         spare, ends = len(fitter.sample.columns) - 1, fitter.intervals
         nursery.lengths[SEED] = put(nursery.nodes[SEED], 0, VARIABLE, spare, 0.0)
+        site, calls = model[edit.start : edit.stop], fitter.tape.calls
+        site = calls.expanded[: expand(site, calls)]
         for k in range(len(fitter.boxes)):
-            is_bounded(model[edit.start : edit.stop], fitter.boxes[k], ends, np.inf)
+            is_bounded(site, fitter.boxes[k], ends, np.inf)
             fitter.boxes[k, spare, 0], fitter.boxes[k, spare, 1] = ends[0, 0], ends[0, 1]
 
 
@@ -142,12 +150,13 @@ def _insert(
             at = copy_nodes(model, start, stop, out, at)
         else:
             at = copy_nodes(term, k, k + 1, out, at)
+    sign = -1.0 if move == PLUS and line[1] == -1 else 1.0
     if move == DROP:
         at = put(out, at, CONSTANT, 0, line[0])
     else:
-        at = put_with(out, put_with(out, at, MUL, line[1]), ADD, line[0])
+        at = put_with(out, put_with(out, at, MUL, sign * line[1]), ADD, sign * line[0])
     if move == PLUS:
-        at = put(out, at, ADD, 0, 0.0)
+        at = put(out, at, ADD if sign > 0 else SUB, 0, 0.0)
     return copy_nodes(model, stop, len(model), out, at)
 
 
@@ -166,13 +175,13 @@ def propose(
     if move == DROP and old > 1 and uniform(kit.stream) < 0.6:
         return _hoist(model, edit, out, kit.stream)
 
-    squares, centre = _pose(model, edit, fitter, editor.gram)
+    squares, base, centre = _pose(model, edit, fitter, editor.gram)
     term, slope, term_centre = nursery.nodes[WINNER, :0], 0.0, 0.0
     if move != DROP:
         _seed(model, edit, fitter, nursery)
         broods = 1 + below(kit.stream, 6 if move == WRAP else 25)
         fresh = 0.0 if move == WRAP else 0.3 if move == REPLACE else 0.9
-        brief = Brief(basis, squares, price, broods, fresh)
+        brief = Brief(basis, squares, base, price, broods, fresh)
         if not evolve(nursery, editor.shapes, brief, model, fitter, kit):
             return 0
         term = nursery.nodes[WINNER, : nursery.lengths[WINNER]]
@@ -183,7 +192,7 @@ def propose(
         squares -= slope * shared
     # The size is the least that it could be. A wrapper gains only once its inside is refitted.
     size = len(model) + len(term) - (old + 2 if move != PLUS else 0)
-    hope = max(squares - 1e-4 * gram[basis, basis], 1e-30)
+    hope = max(base + squares - 1e-4 * gram[basis, basis], 1e-30)
     if move != WRAP and np.log(hope) + price * size > goal:
         return 0
 
@@ -192,5 +201,10 @@ def propose(
     solve(factor, basis, solution)
     shifted = editor.shifted[: copy_nodes(model, 0, len(model), editor.shifted, 0)]
     move_constants(shifted, solution)
-    line = centre * (move != PLUS) + solution[basis - 1] - slope * term_centre, slope
-    return _insert(shifted, edit, term, line, out, len(kit.columns) - 1)
+    offset = centre * (move != PLUS) + solution[basis - 1] - slope * term_centre
+    if move != DROP and kit.plain:  # A law is likely to have neither of the two constants.
+        offset *= uniform(kit.stream) > kit.plain
+        slope = (
+            np.sign(slope) if 0.7 < abs(slope) < 1.4 and uniform(kit.stream) < kit.plain else slope
+        )
+    return _insert(shifted, edit, term, (offset, slope), out, len(kit.columns) - 1)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from termwise.engine.calls import Calls, expand
 from termwise.engine.compiling import inline, routine
-from termwise.engine.evaluation import Machine, assemble, run
+from termwise.engine.evaluation import assemble, run
 from termwise.engine.lanes import TILE, load, spread, total
 from termwise.engine.programs import (
     ABS,
@@ -29,14 +30,6 @@ from termwise.engine.programs import (
 )
 from termwise.engine.randomness import below, uniform
 
-# fmt: off
-OPERATORS = {
-    "add": 4, "mul": 6, "div": 3, "min": 2, "max": 2, "pow": 1, "square": 2, "abs": 1, "sqrt": 1,
-    "log": 1, "exp": 2, "tanh": 2, "sin": 1, "cos": 1,
-}
-"""How often each operator is tried. Subtraction is addition with a negative constant."""
-# fmt: on
-
 _BORROWED = 9
 """The most nodes in a part of the model that a term may reuse."""
 GROWTH = _BORROWED + 8
@@ -47,17 +40,22 @@ class Kit(NamedTuple):
     """What terms are made from."""
 
     operators: np.ndarray
-    """Drawn evenly, so that an operator listed twice is twice as likely."""
+    """Nodes, drawn evenly, so that an operator listed twice is twice as likely."""
     columns: np.ndarray
-    machine: Machine
+    calls: Calls
     values: np.ndarray
     stream: np.ndarray
+    plain: float
+    """See `Recipe.plain`."""
 
 
 @routine
 def term_values(term: np.ndarray, kit: Kit, columns: np.ndarray, rows: int) -> None:
     """Write the term's values on the first `rows` rows to `kit.values`."""
-    run(kit.machine, assemble(term, len(term), kit.machine), columns, 0, rows, kit.values)
+    calls = kit.calls
+    if len(calls.lengths):
+        term = calls.expanded[: expand(term, calls)]
+    run(calls.machine, assemble(term, len(term), calls.machine), columns, 0, rows, kit.values)
 
 
 @inline
@@ -91,10 +89,42 @@ def put_operand(child: np.ndarray, at: int, model: np.ndarray, kit: Kit) -> int:
 
 
 @inline
+def _put_operator(child: np.ndarray, at: int, kit: Kit, operands: int) -> int:
+    """Write a random operator, if the one drawn takes that many operands."""
+    k = below(kit.stream, len(kit.operators))
+    return copy_nodes(
+        kit.operators, k, k + int(arity(kit.operators[k]["op"]) == operands), child, at
+    )
+
+
+@inline
+def _put_plain(child: np.ndarray, start: int, at: int, model: np.ndarray, kit: Kit) -> int:
+    """Write a second operand with no constant to fit, after `child[start:at]` or before it."""
+    chance = uniform(kit.stream)
+    if chance < 0.12:
+        end = put(child, at, CONSTANT, 0, 1.0 if chance < 0.08 else 2.0)
+    else:
+        end = put_operand(child, at, model, kit)
+        if chance > 0.85 and end - at == 1:
+            end = put(child, end, VARIABLE, below(kit.stream, len(kit.columns) - 1), 0.0)
+            joined = _put_operator(child, end, kit, 2)
+            end = joined if joined > end else end - 1
+        end = _put_operator(child, end, kit, 1) if chance > 0.5 else end
+    if below(kit.stream, 3) == 0:
+        copy_nodes(child, start, at, child, end)
+        copy_nodes(child, at, end + at - start, child, start)
+    return end
+
+
+@inline
 def _extend(child: np.ndarray, start: int, at: int, model: np.ndarray, kit: Kit) -> int:
     """Make `child[start:at]` an operand of a random operator, and give the new end."""
     stream = kit.stream
-    op, chance = kit.operators[below(stream, len(kit.operators))], uniform(stream)
+    node, chance = kit.operators[below(stream, len(kit.operators))], uniform(stream)
+    op = node["op"]
+    if kit.plain and op != POW and uniform(stream) < kit.plain:
+        at = _put_plain(child, start, at, model, kit) if arity(op) == 2 else at
+        return put(child, at, op, node["column"], 0.0)
     value, deviation = _glance(child[start:at], kit)
     if op == POW:
         return put_with(child, at, POW, _sign(stream) * _magnitude(stream, 0.3, 4.0))
@@ -139,7 +169,7 @@ def _extend(child: np.ndarray, start: int, at: int, model: np.ndarray, kit: Kit)
                 ratio = _sign(stream) * deviation / its_deviation * _magnitude(stream, 0.15, 2.0)
                 end = put_with(child, end, MUL, ratio)
         at = end
-    return put(child, at, op, 0, 0.0)
+    return put(child, at, op, node["column"], 0.0)
 
 
 @routine
@@ -158,6 +188,8 @@ def mutate(parent: np.ndarray, child: np.ndarray, model: np.ndarray, kit: Kit) -
         child[root]["value"] *= _magnitude(stream, 1.0, _magnitude(stream, 1.02, 5.0)) ** _sign(
             stream
         )
+    elif op != VARIABLE and kit.plain and uniform(stream) < 0.2:
+        _put_operator(child, root, kit, arity(op))
     elif chance < 0.7 or len(parent) == 1:
         at = _extend(child, start, at, model, kit)
     elif op == VARIABLE or chance > 0.93:

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from termwise.engine.losses import FAMILIES
 from termwise.search.default.front import Front
 from termwise.search.default.region import widened
-from termwise.search.problem import Problem
+from termwise.search.problem import Problem, nearest_rows
 
 FEWEST_ROWS, _NEIGHBOURS = 30, 10
 _COPIES = 2
@@ -21,14 +22,7 @@ SIZE, _FOLDS = 8, 4
 
 def _nearby_rows(columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Copies of each row, with about half of the values taken from one of its neighbours."""
-    deviations = columns.std(axis=1, keepdims=True)
-    centred = columns - columns.mean(axis=1, keepdims=True)
-    # Whole numbers make the products exact, and so the same for any number of BLAS threads.
-    points = np.rint(256 * centred / np.where(deviations > 0, deviations, 1))
-    distances = np.sum(points * points, axis=0) - 2 * points.T @ points
-    np.fill_diagonal(distances, np.inf)
-    rows = len(distances)
-    nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    rows, nearest = columns.shape[1], nearest_rows(columns, _NEIGHBOURS)
     own = np.tile(np.arange(rows), _COPIES)
     other = nearest[own, random.integers(_NEIGHBOURS, size=len(own))]
     return np.where(
@@ -37,7 +31,7 @@ def _nearby_rows(columns: np.ndarray, random: np.random.Generator) -> np.ndarray
 
 
 def _values(problem: Problem, program: np.ndarray) -> np.ndarray:
-    return problem.formula(program).evaluate(problem.by_name)
+    return problem.values(problem.formula(program))
 
 
 def with_consensus(
@@ -55,16 +49,18 @@ def with_consensus(
         return None
     made_up = problem.rows(np.tile(np.arange(rows), _COPIES))
     made_up = replace(made_up, columns=_nearby_rows(problem.columns, random))
-    opinions = np.sort([_values(made_up, program) for program in panel], axis=0)
+    with np.errstate(over="ignore"):
+        mean = FAMILIES[problem.loss.family].mean
+        opinions = np.sort([mean(_values(made_up, program)) for program in panel], axis=0)
     trim = len(panel) // 4
-    low, high = widened(problem.y[None], 0.25)[0]
+    low, high = widened(problem.y[None], 0.25 * (problem.loss.family != "logistic"))[0]
     verdict = np.clip(opinions[trim : len(panel) - trim].mean(axis=0), low, high)
     weights = np.concatenate([problem.weights, made_up.weights / _COPIES])
-    both = Problem(
-        problem.names,
-        np.hstack([problem.columns, made_up.columns]),
-        np.concatenate([problem.y, verdict]),
-        weights / weights.mean(),
+    both = replace(
+        problem.rows(np.tile(np.arange(rows), _COPIES + 1)),
+        columns=np.hstack([problem.columns, made_up.columns]),
+        y=np.concatenate([problem.y, verdict]),
+        weights=weights / weights.mean(),
     )
     return both.rows(random.permutation(len(weights)))
 
@@ -91,13 +87,14 @@ def validated_size(
     """
     sizes = sorted({size for front, _ in trials for size in front.improving()})
     errors = np.zeros((len(sizes), groups.max() + 1))
-    worst = np.ptp(problem.y) ** 2
+    loss = problem.loss.following(problem.y, 0.0)
+    worst = loss.step(problem.y, FAMILIES[loss.family].link(problem.y).min())[0].max()
     for front, unseen in trials:
         test, before = problem.rows(unseen), np.zeros(errors.shape[1])
         for size in front.improving():
-            squares = test.weights * np.fmin(
-                (_values(test, front.program(size)) - test.y) ** 2, worst
-            )
+            with np.errstate(all="ignore"):
+                deviances = loss.step(test.y, _values(test, front.program(size)))[0]
+            squares = test.weights * np.fmin(deviances, worst)
             by_group = np.bincount(groups[unseen], squares, errors.shape[1])
             # Each member stands for every size up to the next one's.
             errors[sizes.index(size) :] += by_group - before

@@ -29,6 +29,24 @@ class Recipe(NamedTuple):
     """The smallest sample that a chain works on."""
     panel_rows: int = 500
     """Tables of up to this many rows are first searched by a panel."""
+    guarded: bool = True
+    """Whether formulas must be safe within the margin, and terms rest on several rows."""
+    plain: float = 0.0
+    """The share of mutations that bring in no constant to fit."""
+    constant_size: int = 1
+    """The nodes that a constant counts as."""
+    laws: bool = True
+    """Whether an exact law is sought."""
 
 
 RECIPE = Recipe()
+LAW_RECIPE = Recipe(
+    fewest_rows=256,
+    caution=1.0,
+    wildness=0.0,
+    tangle=0.0,
+    guarded=False,
+    plain=0.7,
+    constant_size=2,
+    at_root=0.1,
+)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.evaluation import pack
+from termwise.engine.losses import FAMILIES
 from termwise.formula.readings import Variable
 from termwise.search.problem import Problem
 
@@ -32,14 +33,16 @@ class Region(NamedTuple):
     """Packed rows unlike the training rows, on which predictions should stay plausible."""
     low: float
     high: float
-    """The target's range."""
+    """The target's range, on the formula's scale."""
     extra: np.ndarray
     """For each column, the nodes beyond one that it takes to print, as in `missing(x)`."""
 
     @classmethod
-    def round(cls, problem: Problem, safe: np.ndarray, random: np.random.Generator) -> "Region":
+    def round(
+        cls, problem: Problem, safe: np.ndarray, ranges: np.ndarray, random: np.random.Generator
+    ) -> "Region":
         """Half of the probes have one column a range outside; half mix two rows' values."""
-        columns, y = problem.columns, problem.y
+        columns, y = problem.columns, FAMILIES[problem.loss.family].link(problem.y)
         outside, mixed, other = (
             columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
         )
@@ -48,6 +51,6 @@ class Region(NamedTuple):
         outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
         mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
         boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
-        boxes[:, :-1] = safe, widened(columns, 0.0)
+        boxes[:, :-1] = safe, ranges
         extra = np.array([Variable.of(name).size - 1 for name in problem.names])
         return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()), extra)

@@ -32,6 +32,8 @@ class Brief(NamedTuple):
     basis: int
     squares: float
     """The squared error with no term at all."""
+    base: float
+    """What the deviance exceeds the squared error of the reweighted problem by."""
     price: float
     """What a node costs, as a share of the squared error."""
     broods: int
@@ -40,7 +42,7 @@ class Brief(NamedTuple):
 
 
 def new_nursery() -> Population:
-    return Population.empty(WINNER + 1, TERM_ROOM + GROWTH)
+    return Population.empty(WINNER + 1, 2 * TERM_ROOM + GROWTH)
 
 
 @inline
@@ -121,6 +123,7 @@ def evolve(
     nodes, sizes, losses = nursery
     stream, length, first = kit.stream, kit.columns.shape[1], brief.basis + 1
     seed_shape = _shape(nodes[SEED, : sizes[SEED]])
+    least_support = min(_LEAST_SUPPORT, fitter.sample.rows / 5) * fitter.guarded
     losses[WINNER], alive = np.inf, 0
     for brood in range(brief.broods):
         for k in range(BROOD):
@@ -146,13 +149,13 @@ def evolve(
             if factor[row, row] == 0 or len(term) > TERM_ROOM:
                 continue
             left = brief.squares - shared * shared / (own + _COLLINEAR * gram[row, row])
-            loss = np.log(max(left, 1e-6 * brief.squares)) + brief.price * len(term)
+            loss = np.log(max(left + brief.base, 1e-6 * brief.squares)) + brief.price * len(term)
             shape = _shape(term)
             place = _place(losses, shapes, alive, shape)
             if (
                 (place == alive or loss < losses[place])
-                and _support(rows, length, row) >= min(_LEAST_SUPPORT, fitter.sample.rows / 5)
-                and is_safe(term, fitter)
+                and _support(rows, length, row) >= least_support
+                and is_safe(term, fitter, False)
             ):
                 _keep(nursery, POOL + k, place, loss)
                 shapes[place], alive = shape, max(alive, place + 1)

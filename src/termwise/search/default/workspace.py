@@ -21,3 +21,7 @@ class Fitter(NamedTuple):
     system: System
     intervals: np.ndarray
     previous: np.ndarray
+    signs: np.ndarray
+    """See `Setup.signs`."""
+    guarded: bool
+    """See `Recipe.guarded`."""

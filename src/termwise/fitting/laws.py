@@ -1,0 +1,134 @@
+"""Seeks an exact law beside the ordinary search, and decides between their formulas."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from termwise.engine.losses import Loss, robust_deviation
+from termwise.fitting.finishing import Finisher
+from termwise.fitting.polish import polish
+from termwise.fitting.rescaling import Rescaling
+from termwise.formula import Formula
+from termwise.formula.tree import Constant
+from termwise.model.scores import root_mean_square
+from termwise.search.default.driver import Outcome, Search
+from termwise.search.laws.hunt import ROWS, Hunt
+from termwise.search.laws.neat import is_neat, spelled
+from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit
+from termwise.search.laws.views import relatively
+from termwise.search.precise import Constants
+from termwise.search.problem import Problem
+
+_MOST_COLUMNS, _FEWEST_ROWS = 100, 4
+_OUTLYING = 5.0
+_CONFIRMED, _PLAUSIBLE, _RELATIVE = 0.15, 0.33, 0.06
+"""The most error, as a share of the target's deviation, of a law that needs no margin and of one
+that has it; and the most relative error of a law whose errors are relative."""
+
+
+def _sure_share(seconds: float, max_size: int) -> float:
+    """An ordinary search gains little after its first seconds, unless its formulas are huge."""
+    extra = 0.04 * max(seconds - 5, 0) * min(100 / max_size, 1) if seconds < math.inf else 0.0
+    return min(0.06 + extra, 0.7)
+
+
+class LawFinder:
+    def __init__(
+        self, search: Search, finisher: Finisher, rescaling: Rescaling, scouted: Outcome
+    ) -> None:
+        """Under a robust loss, a law need not explain the scout's outliers."""
+        self.search, self.finisher, self.rescaling = search, finisher, rescaling
+        self.problem = replace(finisher.problem, loss=Loss())
+        if finisher.problem.loss.family == "huber":
+            formula = rescaling.restore(scouted.formulas[scouted.chosen])
+            residuals = self.problem.y - self.problem.values(formula)
+            limit = _OUTLYING * robust_deviation(residuals) + 1e-5 * np.median(
+                np.abs(self.problem.y)
+            )
+            self.problem = self.problem.rows(np.abs(residuals) <= limit)
+        self.random = np.random.default_rng(search.random.integers(2**63))
+        self.law: Law | None = None
+        self.is_settled = self.is_spent = False
+
+    @property
+    def applies(self) -> bool:
+        problem, loss = self.problem, self.finisher.problem.loss
+        return (
+            self.search.task.recipe.laws
+            and loss.family in ("squared", "huber")
+            and loss.tilt == 0.5
+            and len(problem.names) <= _MOST_COLUMNS
+            and len(problem.y) >= _FEWEST_ROWS
+            and np.ptp(problem.y) > 0
+        )
+
+    def _is_allowed(self, formula: Formula) -> bool:
+        demands = self.finisher.demands
+        return demands.fits(formula) and demands.is_monotonic(formula)
+
+    def hunt(self, outcome: Outcome) -> None:
+        """It starts from the user's guesses, and from what the ordinary search has found."""
+        search, demands = self.search, self.finisher.demands
+        self.sample = self.problem.rows(self.random.permutation(len(self.problem.y))[:ROWS])
+        hunt = Hunt(
+            self.rescaling.problem(self.sample),
+            self.sample,
+            self.rescaling.restore,
+            self._is_allowed,
+            search.setup,
+            search.means,
+        )
+        share = _sure_share(search.means.budget.seconds, demands.settings.max_size)
+        starts = [*search.task.guesses, *outcome.formulas]
+        law, is_settled, self.is_spent = hunt.run(int(self.random.integers(2**63)), starts, share)
+        if law and (self.law is None or law.rank() < self.law.rank()):
+            self.law = law
+        self.is_settled = (
+            is_settled
+            and self.winner([self.rescaling.restore(f) for f in outcome.formulas]) is not None
+        )
+
+    def is_near(self, outcome: Outcome) -> bool:
+        """Whether an ordinary formula fits so well that there is probably a law to find."""
+        formula = self.rescaling.restore(outcome.formulas[-1])
+        return not self.is_spent and self._error(formula, self.problem) < 0.02
+
+    @staticmethod
+    def _error(formula: Formula, problem: Problem) -> float:
+        y, weights = problem.y, problem.weights
+        deviation = root_mean_square(y - np.average(y, weights=weights), weights)
+        return root_mean_square(problem.values(formula) - y, weights) / deviation
+
+    def winner(self, rivals: Sequence[Formula]) -> Formula | None:
+        """The finished law, if it is borne out and describes the data more briefly than these."""
+        law, demands = self.law, self.finisher.demands
+        if law is None or (demands.data.groups is not None and not law.is_exact):
+            return None
+        problem = relatively(self.problem) if law.is_relative else self.problem
+        formula = polish(Constants(law.formula, problem, demands.is_monotonic, is_neat))
+        error = self._error(formula, self.problem)
+        if law.is_relative and not law.is_exact:
+            with np.errstate(all="ignore"):
+                shares = problem.values(formula) / problem.y - 1
+            error = error if np.median(np.abs(shares)) < _RELATIVE / 1.5 else math.inf
+        sample = relatively(self.sample) if law.is_relative else self.sample
+        is_confirmed = error < _CONFIRMED and (law.is_exact or leaves_only_noise(formula, sample))
+        if not (is_confirmed or (error < _PLAUSIBLE and demands.is_safe(formula))):
+            return None
+
+        def length(formula: Formula, problem: Problem) -> float:
+            free = [n for n in formula.tree if isinstance(n, Constant) and not is_neat(n.value)]
+            return misfit(formula, problem) + NODE_NATS * (formula.size + 2 * len(free))
+
+        problems = (self.problem, problem)[: 1 + law.is_relative]
+        mine = min(length(formula, each) for each in problems)
+        if any(length(rival, each) < mine - 1e-6 for rival in rivals for each in problems):
+            return None
+        if not is_confirmed:  # The neat constants of a mere approximation are accidents.
+            return self.finisher.finish(formula)
+        options = (
+            self.finisher.ordered(option) for option in (spelled(formula), formula.simplify())
+        )
+        return next((option for option in options if self._is_allowed(option)), formula)

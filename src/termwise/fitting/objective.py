@@ -1,0 +1,71 @@
+"""The user's choice of loss, and the problem that it poses for the search."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.losses import Loss
+from termwise.errors import InputError
+from termwise.model.scores import LOSSES
+from termwise.search.checks import check_choice, check_number
+from termwise.search.problem import Problem
+
+_HUBER, _SEARCHING, _FINISHING = 1.345, 0.3, 0.03
+"""Where a loss turns from square to straight, in robust deviations of the residuals: for Huber's,
+and for absolute and quantile losses during the search and then in the final fit."""
+_DOUBT = 1.0
+"""How many rows in all are taken to be mislabelled, which keeps the log-odds finite."""
+
+
+class Scale(NamedTuple):
+    """What the parts of one table must have in common."""
+
+    rows: int
+    size: float
+
+
+@dataclass(frozen=True)
+class Objective:
+    loss: str = "squared_error"
+    quantile: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("loss", self.loss, *LOSSES)
+        if (self.loss == "quantile") != (self.quantile is not None):
+            raise InputError("the loss 'quantile' needs a quantile, and no other loss takes one")
+        if self.quantile is not None:
+            check_number("quantile", self.quantile, 0.001, 0.999)
+
+    @property
+    def tilt(self) -> float:
+        return 0.5 if self.quantile is None else float(self.quantile)
+
+    def check(self, y: np.ndarray, target: str) -> None:
+        if self.loss == "poisson" and (y.min() < 0 or y.max() == 0):
+            raise InputError(
+                f"the loss 'poisson' needs counts, but {target!r} is negative or all 0"
+            )
+        if self.loss == "relative_error" and not y.all():
+            raise InputError(f"the loss 'relative_error' is undefined where {target!r} is 0")
+
+    def posed(self, problem: Problem, final: bool = False, scale: Scale | None = None) -> Problem:
+        """For classes, the target must be 1 or 0. A part of a table needs the whole's `scale`."""
+        y, weights = problem.y, problem.weights
+        if self.loss == "squared_error":
+            return problem
+        rows, size = scale or self.scale(problem)
+        if self.loss == "log_loss":
+            doubt = _DOUBT / (rows + 2 * _DOUBT + 2)
+            return replace(problem, y=doubt + (1 - 2 * doubt) * y, loss=Loss("logistic"))
+        if self.loss == "poisson":
+            return replace(problem, loss=Loss("poisson", size))
+        if self.loss == "relative_error":
+            weights = weights * (size / y) ** 2
+            return replace(problem, weights=weights if scale else weights / weights.mean())
+        width = _HUBER if self.loss == "huber" else _FINISHING if final else _SEARCHING
+        return replace(problem, loss=Loss("huber", size, self.tilt, width))
+
+    @staticmethod
+    def scale(problem: Problem) -> Scale:
+        return Scale(len(problem.y), float(np.abs(problem.y).mean()) or 1.0)

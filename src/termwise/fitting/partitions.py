@@ -1,0 +1,68 @@
+"""A Dask DataFrame's rows, worked on where its partitions are."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from termwise.errors import InputError
+from termwise.fitting.blocks import Block, Blocks, Part, Roles
+from termwise.tables.table import Table, as_table
+
+T = TypeVar("T")
+
+
+def _part(frame: Any, names: list[str], *answers: Any) -> Part:
+    if any(len(series) != len(frame) for series in answers):
+        raise InputError("X and y must have the same rows in each partition")
+    return Part(
+        as_table(frame.set_axis(list(map(str, frame.columns)), axis=1)),
+        Table(names, answers, len(frame)),
+    )
+
+
+def _apply(function: Callable[[Block, int], T], roles: Roles, number: int, *part: Any) -> T:
+    return function(roles.read(_part(*part)), number)
+
+
+class Partitions:
+    def __init__(self, frame: Any, answers: dict[str, Any], scheduler: Any) -> None:
+        for name, series in answers.items():
+            if getattr(series, "npartitions", None) != frame.npartitions:
+                raise InputError(
+                    f"with a Dask DataFrame, {name} must be a Dask Series partitioned alike"
+                )
+        pieces = [each.to_delayed() for each in (frame, *answers.values())]
+        self.parts = [(first, list(answers), *rest) for first, *rest in zip(*pieces, strict=True)]
+        self.scheduler = scheduler
+
+    def compute(self, function: Callable[..., T], calls: list[tuple]) -> list[T]:
+        import dask
+
+        tasks = [dask.delayed(function, pure=False)(*call) for call in calls]
+        return list(dask.compute(*tasks, scheduler=self.scheduler))
+
+    def first(self) -> Part:
+        """The opening rows, from which the columns' kinds are told."""
+
+        def opening(*part: Any) -> Part:
+            return Part(*(table.take(np.arange(min(table.rows, 10_000))) for table in _part(*part)))
+
+        for part in self.parts:
+            if (found := self.compute(opening, [part])[0]).inputs.rows:
+                break
+        return found
+
+
+class PartitionBlocks(Blocks):
+    def __init__(self, partitions: Partitions, roles: Roles) -> None:
+        self.partitions, self.roles = partitions, roles
+
+    def map(self, function: Callable[[Block, int], T]) -> Iterator[T]:
+        roles = self.roles
+
+        def task(number: int, *part: Any) -> list[T]:
+            return [_apply(function, roles, number, *part)]
+
+        calls = [(number, *part) for number, part in enumerate(self.partitions.parts)]
+        return (result for (result,) in self.partitions.compute(task, calls))

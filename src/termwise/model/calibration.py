@@ -1,0 +1,61 @@
+"""Split conformal intervals: how large the errors were on rows that the search did not see."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.errors import InputError
+from termwise.model.file import field, items
+
+_LEVELS = np.r_[np.arange(1, 200) / 200, 0.998, 0.999]
+"""The coverages whose widths are kept. One between two of them gets the wider."""
+
+
+def spread(loss: str, predicted: np.ndarray) -> np.ndarray:
+    """What the errors are taken to be in proportion to."""
+    power = {"relative_error": 1.0, "poisson": 0.5}.get(loss, 0.0)
+    return np.abs(predicted) ** power + 0 * predicted
+
+
+class Calibration(NamedTuple):
+    rows: int
+    ranks: tuple[int, ...]
+    widths: tuple[float, ...]
+    """The errors of those ranks, counted from 1 for the least."""
+
+    @classmethod
+    def of(cls, errors: np.ndarray) -> "Calibration":
+        """A row without a prediction counts as missed by any interval."""
+        ranks = np.unique(np.r_[np.ceil(_LEVELS * (len(errors) + 1) - 1e-9), len(errors)]).astype(
+            int
+        )
+        ranks = ranks[(ranks > 0) & (ranks <= np.isfinite(errors).sum())]
+        return cls(len(errors), tuple(ranks.tolist()), tuple(np.sort(errors)[ranks - 1].tolist()))
+
+    def width(self, coverage: float) -> float:
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage must lie between 0 and 1, as 0.9 does, not {coverage!r}")
+        rank = math.ceil(coverage * (self.rows + 1) - 1e-9)
+        if rank > self.rows:
+            raise InputError(
+                f"too few rows: a coverage of {coverage:g} needs at least "
+                f"{math.ceil(coverage / (1 - coverage) - 1e-9):,} calibration rows, "
+                f"and there were {self.rows:,}"
+            )
+        for kept, width in zip(self.ranks, self.widths, strict=False):
+            if kept >= rank:
+                return width
+        raise InputError("the formula had no value on too many calibration rows for that coverage")
+
+    def remark(self, unit: str) -> str:
+        """The usual interval, in words."""
+        try:
+            return f"90% interval, from {self.rows:,} unseen rows: +/- {self.width(0.9):.4g}{unit}"
+        except InputError:
+            return f"calibrated on {self.rows:,} unseen rows, too few for 90% intervals"
+
+    @classmethod
+    def from_record(cls, record: Any) -> "Calibration":
+        ranks, widths = items(record, "ranks", int), items(record, "widths", float)
+        return cls(min(field(record, "rows", int), 2**53), tuple(ranks), tuple(widths))

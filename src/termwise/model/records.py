@@ -1,0 +1,75 @@
+"""A Model as the plain data of its file, and back. See docs/model-file.md."""
+
+from typing import TYPE_CHECKING, Any
+
+from termwise.errors import InputError
+from termwise.formula import Formula
+from termwise.model.columns import Column
+from termwise.model.file import field, items
+from termwise.model.member import Member
+from termwise.model.scores import LOSSES
+from termwise.tables.table import listed
+
+if TYPE_CHECKING:
+    from termwise.model.model import Model
+
+
+def document_of(model: "Model") -> dict[str, Any]:
+    optional = {
+        "limits": model.limits and dict(zip(("low", "high"), model.limits, strict=True)),
+        "quantile": model.loss == "quantile" and model.quantile,
+        "classes": [c if isinstance(c, int | float) else str(c) for c in model.classes],
+        "monotonic": dict(model.monotonic),
+    }
+    return {
+        "method": model.method,
+        "target": model.target,
+        "loss": model.loss,
+        "link": model.link,
+        **{key: value for key, value in optional.items() if value},
+        "formulas": list(map(str, model.formulas)),
+        "columns": [column.to_record() for column in model.columns],
+        "front": [member.to_record() for member in model.front],
+    }
+
+
+def fields_of(document: dict[str, Any]) -> dict[str, Any]:
+    columns = tuple(map(Column.from_record, field(document, "columns", list)))
+    kinds = {(column.name, bool(column.levels)) for column in columns}
+    classes = tuple(field(document, "classes", list)) if "classes" in document else ()
+    if len({*map(type, classes)} - {str, int, float, bool}) or len(set(classes)) != len(classes):
+        raise InputError("it is damaged: 'classes' must be distinct texts or numbers")
+
+    def formulas(record: Any) -> tuple[Formula, ...]:
+        parsed = tuple(map(Formula.parse, items(record, "formulas", str)))
+        if len(parsed) != (len(classes) if len(classes) > 2 else 1) or len(classes) == 1:
+            raise InputError(
+                "it is damaged: 'formulas' must hold one formula, or one for each class"
+            )
+        leaves = [leaf for formula in parsed for leaf in formula.leaves]
+        if unknown := [x.name for x in leaves if (x.name, x.reading == "equals") not in kinds]:
+            raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
+        return parsed
+
+    signs = field(document, "monotonic", dict) if "monotonic" in document else {}
+    limits = field(document, "limits", dict) if document.get("link") == "clip" else None
+    return {
+        "formulas": formulas(document),
+        "columns": columns,
+        "front": tuple(Member.from_record(m, formulas) for m in field(document, "front", list)),
+        **{key: field(document, key, str) for key in ("target", "method", "loss")},
+        "limits": None
+        if limits is None
+        else (field(limits, "low", float), field(limits, "high", float)),
+        "quantile": field(document, "quantile", float) if document["loss"] == "quantile" else 0.5,
+        "classes": classes,
+        "monotonic": {name: field(signs, name, int) for name in signs},
+    }
+
+
+def checked(model: "Model", document: dict[str, Any]) -> "Model":
+    if model.loss not in LOSSES or (model.loss == "log_loss") != bool(model.classes):
+        raise InputError(f"its loss {model.loss[:40]!r} is unknown, or does not suit its target")
+    if (link := field(document, "link", str)) != model.link:
+        raise InputError(f"its link {link[:40]!r} is unknown, or does not suit its loss")
+    return model

@@ -1,0 +1,77 @@
+"""A Model as text: for people to read, and as source code."""
+
+from typing import TYPE_CHECKING, Any
+
+from termwise.errors import InputError
+from termwise.formula.export import export
+from termwise.formula.export.printer import Job
+from termwise.formula.printer import write_lines, write_name
+from termwise.formula.tree import Constant, Tree, definitions
+from termwise.model.links import likeliest_tree, probability_tree
+from termwise.tables.table import listed
+
+if TYPE_CHECKING:
+    from termwise.model.model import Model
+
+
+def headings(model: "Model") -> list[str]:
+    """What each formula gives."""
+    target = write_name(model.target)
+    if model.classes:
+        labels = model.classes if model.link == "softmax" else model.classes[1:]
+        return [f"log-odds({target} is {label})" for label in labels]
+    return [f"log({target})" if model.link == "exp" else target]
+
+
+def remarks(model: "Model") -> list[str]:
+    """What a reader must know besides the formulas."""
+    found = []
+    if model.loss == "quantile":
+        found.append(f"it is the {model.quantile:g} quantile")
+    elif model.loss not in ("squared_error", "log_loss"):
+        found.append(f"fitted under the loss {model.loss}")
+    if model.link == "softmax":
+        found.append("each class's probability is in proportion to exp(log-odds)")
+    for word, sign in (("falls", 1), ("rises", -1)):
+        if names := [name for name, own in model.monotonic.items() if own == sign]:
+            found.append(f"it never {word} as {listed(names)} rises within the training range")
+    if model.member and model.member.calibration:
+        unit = {"relative_error": " times the prediction", "poisson": " times its square root"}
+        found.append(model.member.calibration.remark(unit.get(model.loss, "")))
+    return found
+
+
+def described(model: "Model") -> str:
+    lines = []
+    for heading, formula in zip(headings(model), model.formulas, strict=True):
+        first, *rest = write_lines(formula.tree)
+        lines += [f"{heading} = {first}", *("    " + line for line in rest)]
+    meanings = definitions(sum((formula.tree for formula in model.formulas), ()))
+    meanings += [
+        f"{write_name(c.name)} is in days since {c.origin}" for c in model.used if c.origin
+    ]
+    lines += [f"  where {meaning}" for meaning in meanings]
+    return "\n".join(lines + [f"  ({remark})" for remark in remarks(model)])
+
+
+def _prediction(model: "Model", label: Any) -> tuple[Tree, str]:
+    """The tree with the link in it, and what it gives."""
+    trees, labels = [formula.tree for formula in model.formulas], list(map(str, model.classes))
+    if label is not None and str(label) not in labels:
+        raise InputError(f"{label!r} is not one of the model's classes: {listed(labels) or 'none'}")
+    if not labels:
+        return (*trees[0], "exp") if model.link == "exp" else trees[0], model.target
+    if label is None and len(labels) > 2:
+        numbers = ", ".join(f"{k} for {name}" for k, name in enumerate(labels))
+        return likeliest_tree(trees), f"{model.target} ({numbers})"
+    chosen = 1 if label is None else labels.index(str(label))
+    trees = [(Constant(0.0),)] * (len(labels) == 2) + trees
+    return probability_tree(trees, chosen), f"P({model.target} is {labels[chosen]})"
+
+
+def exported(model: "Model", language: str, label: Any) -> str:
+    tree, target = _prediction(model, label)
+    names = [column.name for column in model.used]
+    origins = {column.name: column.origin for column in model.used if column.origin}
+    job = Job(tree, names, model.ranges, target, model.limits, origins, remarks(model))
+    return export(job, language)

@@ -1,0 +1,114 @@
+"""A stage of the default search: rounds of work, on a schedule of sizes and temperatures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from termwise.search.crew import Crew
+from termwise.search.default.budget import Budget, Work
+from termwise.search.default.chain import Chain, Ground, Leg
+from termwise.search.default.flock import Flock
+from termwise.search.default.front import Front
+from termwise.search.journal import Journal, recorded
+from termwise.search.problem import Progress
+
+_HOT, _COLD = 0.3, 0.1
+_DESCENT = 0.08
+_PATIENCE = 4000
+"""Edits spent trying to shorten an exact formula before the search stops."""
+_ROUND = Work(40_000, 4e9, 0.8)
+"""The most in one round, so that progress is shown and kept about every second."""
+
+
+class Means(NamedTuple):
+    """What a search has to work with."""
+
+    crew: Crew
+    budget: Budget
+    journal: Journal
+    progress: Progress
+
+
+class Schedule(NamedTuple):
+    until: float
+    """The share of the budget at which the stage ends."""
+    sizes: tuple[int, int]
+    climb: float
+    """The share of the stage in which the wanted size climbs from the one to the other."""
+    meetings: int = 30
+
+    def size(self, share: float) -> float:
+        """It climbs to the limit, stays, and falls at the end to fill the front."""
+        start, most = self.sizes
+        if share > 1 - _DESCENT:
+            return most * max(1 - share, 0) / _DESCENT
+        return min(start + (most - start) * (share / self.climb) ** 2, most)
+
+
+@recorded
+@dataclass
+class _Stage:
+    flocks: list[Flock]
+    begin: float
+    finds: list[list[Front]]
+    """What each chain of each flock has found since the last meeting."""
+    meetings: int = 0
+    exact: float = math.inf
+    give_up: float = math.inf
+    is_over: bool = False
+
+
+def _run(grounds: Sequence[Ground], job: tuple[int, Chain, Leg]) -> tuple[Chain, Front, Work]:
+    return grounds[job[0]].run(*job[1:])
+
+
+def run_stage(
+    grounds: Sequence[Ground], flocks: list[Flock], schedule: Schedule, means: Means
+) -> tuple[list[Flock], bool]:
+    """The flocks at the end of the stage, and whether one of them became exact."""
+    crew, budget, journal, progress = means
+    finds = [[Front() for _ in flock.chains] for flock in flocks]
+    stage = _Stage(flocks, budget.spent, finds, is_over=budget.spent >= schedule.until)
+    stage = journal.begin(stage, budget)
+    places = [(f, c) for f, flock in enumerate(flocks) for c in range(len(flock.chains))]
+    span, whole = schedule.until - stage.begin, budget.whole
+    sharers = Work(len(places), len(places), math.ceil(len(places) / crew.size))
+    while not (stage.is_over or budget.interrupted):
+        now = min((budget.spent - stage.begin) / span, 1)
+        then = min((stage.meetings + 1) / schedule.meetings, 1)
+        part = span * max(then - now, 0.1 / schedule.meetings)
+        # With a time limit alone, a round's work is not capped, as it depends on the crew's size.
+        amounts = [
+            min(part * a, b) if a < math.inf else a for a, b in zip(whole, _ROUND, strict=True)
+        ]
+        if stage.exact < math.inf:
+            amounts[0] = min(amounts[0], _PATIENCE / 2)
+        allowance = Work(*(amount / count for amount, count in zip(amounts, sharers, strict=True)))
+        then = now + min(a / b for a, b in zip(amounts, whole, strict=True) if b < math.inf) / span
+        first, last = (min(schedule.size(share), stage.exact - 1) for share in (now, then))
+        leg = Leg(allowance, (first, last), _HOT * (_COLD / _HOT) ** now, 1.0)
+        jobs = [
+            (f, stage.flocks[f].chains[c], leg._replace(scale=stage.flocks[f].scale))
+            for f, c in places
+        ]
+        for (f, c), (chain, found, done) in zip(places, crew.map(_run, grounds, jobs), strict=True):
+            stage.flocks[f].chains[c] = chain
+            stage.flocks[f].front.absorb(found)
+            stage.finds[f][c].absorb(found)
+            budget.steps += done.steps
+            budget.effort += done.effort
+
+        reached = (budget.spent - stage.begin) / span * schedule.meetings + 1e-6
+        if reached >= stage.meetings + 1 or stage.exact < math.inf:
+            stage.meetings = int(reached)
+            for f, (ground, flock) in enumerate(zip(grounds, stage.flocks, strict=True)):
+                flock.meet(ground, stage.finds[f], last)
+                stage.finds[f] = [Front() for _ in flock.chains]
+        pairs = zip(grounds, stage.flocks, strict=True)
+        if (shortest := min(flock.front.least(1.01 * g.exact) for g, flock in pairs)) < stage.exact:
+            stage.exact, stage.give_up = shortest, budget.steps + _PATIENCE
+        stage.is_over = reached >= schedule.meetings or budget.steps >= stage.give_up
+        journal.keep(stage, budget)
+        progress(min(budget.spent, schedule.until))
+    return stage.flocks, stage.exact < math.inf

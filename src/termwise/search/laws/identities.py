@@ -1,0 +1,128 @@
+"""Rewrites a law in its simplest form, by identities that need hold only on the data."""
+
+import math
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.formula.operators import Operator
+from termwise.formula.simplifier import simplify
+from termwise.formula.tree import Constant, Leaf, Tree, compute, fold, join, terms, total
+
+_POWERS = {"square": 2.0, "sqrt": 0.5}
+_NEAR_PHASE = 0.2
+
+
+class _Product(NamedTuple):
+    factor: float
+    powers: dict[Tree, float]
+
+
+def _raised(base: Tree, power: float) -> Tree:
+    spelled: dict[float, Tree] = {1: (), 2: ("square",), 0.5: ("sqrt",)}
+    return base + spelled.get(power, (Constant(power), "pow"))
+
+
+def _ratio(factor: float, powers: Mapping[Tree, float]) -> Tree:
+    def side(sign: int, start: list[Tree]) -> Tree:
+        parts = start + [_raised(base, sign * p) for base, p in powers.items() if sign * p > 0]
+        return reduce(lambda a, b: (*a, *b, "mul"), parts) if parts else ()
+
+    above = side(1, [(Constant(factor),)] * (factor != 1)) or (Constant(1.0),)
+    return (*above, *below, "div") if (below := side(-1, [])) else above
+
+
+def product_of(factor: float, powers: Mapping[Any, float]) -> Tree:
+    """The shortest of the product's spellings, in which bases may share one root or square."""
+    spellings = [_ratio(factor, powers)]
+    for shared in (0.5, 2.0):
+        inside = {base: p / shared for base, p in powers.items() if abs(p) == shared}
+        if len(inside) > 1:
+            rest = {base: p for base, p in powers.items() if base not in inside}
+            sign = 1 if max(inside.values()) > 0 else -1
+            group = _ratio(1.0, {base: sign * p for base, p in inside.items()})
+            spellings.append(_ratio(factor, rest | {group: sign * shared}))
+    return min(spellings, key=len)
+
+
+def _opaque(tree: Tree, factor: float = 1.0) -> _Product:
+    return _Product(factor, {tree: 1.0})
+
+
+def _times(a: _Product, b: _Product) -> _Product:
+    powers = a.powers | {base: a.powers.get(base, 0) + p for base, p in b.powers.items()}
+    return _Product(a.factor * b.factor, {base: p for base, p in powers.items() if p})
+
+
+def _wave(name: str, inside: Tree) -> _Product:
+    """A sine or cosine without whole quarter turns in its phase, or a negation inside."""
+    parts = terms(simplify(inside))
+    numbers = [part[0].value for part in parts if len(part) == 1 and isinstance(part[0], Constant)]
+    rest = [part for part in parts if len(part) > 1 or not isinstance(part[0], Constant)]
+    phase = math.remainder(sum(numbers), 2 * math.pi)
+    quarters = round(phase / (math.pi / 2))
+    quarters *= abs(phase - quarters * math.pi / 2) < _NEAR_PHASE
+    phase -= quarters * math.pi / 2
+    quarters += name == "cos"
+    name, sign = ("sin", "cos")[quarters % 2], (1.0, -1.0)[quarters // 2 % 2]
+    angle = simplify(total([*rest, (Constant(phase if abs(phase) > 1e-13 else 0.0),)]))
+    if len(mirrored := simplify((*angle, "neg"))) < len(angle):
+        angle, sign = mirrored, -sign if name == "sin" else sign
+    return _opaque((*angle, name), sign)
+
+
+class _Rewriter(NamedTuple):
+    rows: Mapping[Any, np.ndarray]
+
+    def leaf(self, leaf: Leaf) -> _Product:
+        return _Product(leaf.value, {}) if isinstance(leaf, Constant) else _opaque((leaf,))
+
+    def raised(self, a: _Product, power: float) -> _Product:
+        signs = [a.factor, *(np.min(compute(base, np, self.rows)) for base in a.powers)]
+        factor = float(np.float64(a.factor) ** power)
+        if (power.is_integer() or min(signs) >= 0) and 1e-100 < abs(factor) < 1e100:
+            return _Product(factor, {base: p * power for base, p in a.powers.items()})
+        return _Product(1.0, {product_of(*a): power})
+
+    def exponential(self, inside: Tree) -> _Product:
+        """Logarithms among the exponent's terms become factors."""
+        factors, rest = [], []
+        for term in terms(simplify(inside)):
+            factor, powers = fold(term, self.leaf, self.apply)
+            if list(powers.values()) == [1] and (base := next(iter(powers)))[-1] == "log":
+                factors.append(self.raised(fold(base[:-1], self.leaf, self.apply), factor))
+            else:
+                rest.append(term)
+        start = _opaque((*total(rest), "exp")) if rest else _Product(1.0, {})
+        return reduce(_times, factors, start)
+
+    def apply(self, operator: Operator, *operands: _Product) -> _Product:
+        name, a, b = operator.name, operands[0], operands[-1]
+        if name in ("mul", "div"):
+            return _times(a, b if name == "mul" else self.raised(b, -1.0))
+        if name == "neg":
+            return _Product(-a.factor, a.powers)
+        if name in _POWERS or (name == "pow" and not b.powers):
+            return self.raised(a, _POWERS.get(name, b.factor))
+        if name in ("sin", "cos") and a.powers:
+            return _wave(name, product_of(*a))
+        if name == "exp" and "log" in product_of(*a) and "exp" not in product_of(*a):
+            return self.exponential(product_of(*a))
+        if name == "log" and a.factor == 1 and len(a.powers) == 1:
+            ((base, power),) = a.powers.items()
+            if base[-1] == "exp":
+                return _opaque(base[:-1], power)
+        return _opaque(join(operator, *(product_of(*operand) for operand in operands)))
+
+
+def tidied(formula: Formula, rows: Mapping[Any, np.ndarray]) -> Formula:
+    """The formula with its powers merged and its phases reduced, unless that lengthens it."""
+    simple, rewriter = formula.simplify(), _Rewriter(rows)
+    with np.errstate(all="ignore"):
+        tree = product_of(*fold(simple.tree, rewriter.leaf, rewriter.apply))
+    if not all(math.isfinite(node.value) for node in tree if isinstance(node, Constant)):
+        return simple
+    return min(Formula(tree).simplify(), simple, key=lambda option: option.size)
