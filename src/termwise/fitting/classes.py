@@ -16,6 +16,7 @@ from termwise.fitting.fronts import assemble, largest_within
 from termwise.formula import Formula
 from termwise.model import Member
 from termwise.search.default.budget import Budget
+from termwise.search.default.recipe import RECIPE
 from termwise.search.problem import Problem
 
 Seek = Callable[[int, Problem, np.ndarray | None], tuple[Formula, list[Formula]]]
@@ -48,10 +49,12 @@ def fit_each(demands: Demands, budget: Budget, seek: Seek) -> tuple[Member, list
         part = data.rows(np.isin(data.problem.y, [*chosen, k]))
         groups = part.groups if part.groups is not None and part.groups.max() else None
         chosen[k], fronts[k] = seek(k, _against(part.problem, k, list(chosen.values())), groups)
-    default = _jointly(demands, chosen, _CYCLES)
+    # On a small table the formulas follow a teacher, and refitting them to the labels would overfit.
+    cycles = _CYCLES * (len(data.problem.y) > RECIPE.panel_rows)
+    default = _jointly(demands, chosen, cycles)
     members, size = [], default.size
     while size > 1:
         size = size * 2 // 3
         within = {k: largest_within(front, size) for k, front in fronts.items()}
-        members.append(_jointly(demands, within, int(not budget.is_late())))
-    return assemble(default, members, insist=False)
+        members.append(_jointly(demands, within, cycles // 2 * (not budget.is_late())))
+    return assemble(default, members, insist=True)

@@ -31,7 +31,7 @@ that has it; and the most relative error of a law whose errors are relative."""
 def _sure_share(seconds: float, max_size: int) -> float:
     """An ordinary search gains little after its first seconds, unless its formulas are huge."""
     extra = 0.04 * max(seconds - 5, 0) * min(100 / max_size, 1) if seconds < math.inf else 0.0
-    return min(0.06 + extra, 0.7)
+    return min(0.09 + extra, 0.7)
 
 
 class LawFinder:

@@ -14,7 +14,7 @@ from termwise.search.problem import Problem
 _HUBER, _SEARCHING, _FINISHING = 1.345, 0.3, 0.03
 """Where a loss turns from square to straight, in robust deviations of the residuals: for Huber's,
 and for absolute and quantile losses during the search and then in the final fit."""
-_DOUBT = 1.0
+_DOUBT = 0.2
 """How many rows in all are taken to be mislabelled, which keeps the log-odds finite."""
 
 

@@ -62,6 +62,11 @@ class Rescaling(NamedTuple):
         y = (problem.y - self.target.origin) / self.target.scale
         return replace(problem, columns=self.apply(problem.columns), y=y)
 
+    def original(self, columns: np.ndarray) -> np.ndarray:
+        """The reverse of `apply`."""
+        origins, scales = np.array(list(self.inputs.values())).T[:, :, None]
+        return origins + scales * columns
+
     def rescaled(self, formula: Formula) -> Formula:
         """The user's formula in the search's units."""
         inputs = {leaf.key: self.inputs[leaf.key].undone((leaf,)) for leaf in formula.leaves}

@@ -21,7 +21,7 @@ def count_constants(program: np.ndarray) -> int:
     return count_ops(program, CONSTANT, CONSTANT)
 
 
-@routine
+@inline
 def is_safe(program: np.ndarray, fitter: Fitter, is_whole: bool) -> bool:
     """Whether it is defined on the wide box, and no wave is so fast as to be a hash of the rows.
 

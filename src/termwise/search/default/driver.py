@@ -18,6 +18,7 @@ from termwise.search.default.recipe import RECIPE, Recipe
 from termwise.search.default.region import Region
 from termwise.search.default.settings import Settings
 from termwise.search.default.stages import Means, Schedule, run_stage
+from termwise.search.default.teacher import taught
 from termwise.search.default.worker import Setup
 from termwise.search.problem import Problem
 
@@ -60,6 +61,8 @@ class Search:
         # A node must earn one nat, and more on a handful of rows, where chance fits are common.
         self.price = 2 * (1 + 3 / rows) / min(rows, MOST_ROWS)
         self.scouted, self.is_exact = Front(), False
+        self.lesson: Problem | None = None
+        """Rows to which the constants must stay fitted, in place of the real ones."""
 
     def _stage(
         self,
@@ -111,6 +114,7 @@ class Search:
         is_timed = self.means.budget.seconds < math.inf
         chains = max(CHAINS, self.means.crew.size * is_timed)
         fronts: list[Front] = []
+        is_small = panel.FEWEST_ROWS <= rows <= self.task.recipe.panel_rows and not self.is_exact
         if self.groups is not None and not self.is_exact:
             unseen = panel.hold_out_groups(self.groups, self.random)
             seen = [problem.rows(~held) for held in unseen]
@@ -118,7 +122,12 @@ class Search:
             limit = panel.validated_size(
                 problem, self.groups, list(zip(fronts, unseen, strict=True))
             )
-        elif panel.FEWEST_ROWS <= rows <= self.task.recipe.panel_rows and not self.is_exact:
+        elif is_small and problem.loss.family == "logistic":
+            unseen = panel.hold_out_groups(np.arange(rows), self.random)
+            fronts = self._stage([problem.rows(~held) for held in unseen], 1, self._schedule(0.4, 0.3))
+            problem = self.lesson = taught(problem, list(zip(fronts, unseen, strict=True)), self.random)
+            price, chains = price / 8, chains // 2
+        elif is_small:
             fronts = self._stage([problem] * panel.SIZE, 1, self._schedule(0.5, 0.3))
             if not self.is_exact and (both := panel.with_consensus(problem, fronts, self.random)):
                 problem, price, chains = both, price / 4, chains // 2

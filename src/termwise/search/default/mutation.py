@@ -49,7 +49,7 @@ class Kit(NamedTuple):
     """See `Recipe.plain`."""
 
 
-@routine
+@inline
 def term_values(term: np.ndarray, kit: Kit, columns: np.ndarray, rows: int) -> None:
     """Write the term's values on the first `rows` rows to `kit.values`."""
     calls = kit.calls
@@ -77,7 +77,7 @@ def _sign(stream: np.ndarray) -> float:
     return 2.0 * below(stream, 2) - 1
 
 
-@routine
+@inline
 def put_operand(child: np.ndarray, at: int, model: np.ndarray, kit: Kit) -> int:
     """Write a random column, one that the model uses, or a small part of the model."""
     chance, root = uniform(kit.stream), below(kit.stream, len(model))
@@ -172,7 +172,7 @@ def _extend(child: np.ndarray, start: int, at: int, model: np.ndarray, kit: Kit)
     return put(child, at, op, node["column"], 0.0)
 
 
-@routine
+@inline
 def mutate(parent: np.ndarray, child: np.ndarray, model: np.ndarray, kit: Kit) -> int:
     """Write a changed copy of `parent`, and give its length.
 

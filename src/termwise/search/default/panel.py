@@ -20,10 +20,10 @@ _COPIES = 2
 SIZE, _FOLDS = 8, 4
 
 
-def _nearby_rows(columns: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def nearby_rows(columns: np.ndarray, copies: int, random: np.random.Generator) -> np.ndarray:
     """Copies of each row, with about half of the values taken from one of its neighbours."""
     rows, nearest = columns.shape[1], nearest_rows(columns, _NEIGHBOURS)
-    own = np.tile(np.arange(rows), _COPIES)
+    own = np.tile(np.arange(rows), copies)
     other = nearest[own, random.integers(_NEIGHBOURS, size=len(own))]
     return np.where(
         random.random((len(columns), len(own))) < 0.5, columns[:, own], columns[:, other]
@@ -48,12 +48,12 @@ def with_consensus(
     if len(panel) < len(fronts) / 2:
         return None
     made_up = problem.rows(np.tile(np.arange(rows), _COPIES))
-    made_up = replace(made_up, columns=_nearby_rows(problem.columns, random))
+    made_up = replace(made_up, columns=nearby_rows(problem.columns, _COPIES, random))
     with np.errstate(over="ignore"):
         mean = FAMILIES[problem.loss.family].mean
         opinions = np.sort([mean(_values(made_up, program)) for program in panel], axis=0)
     trim = len(panel) // 4
-    low, high = widened(problem.y[None], 0.25 * (problem.loss.family != "logistic"))[0]
+    low, high = widened(problem.y[None], 0.25)[0]
     verdict = np.clip(opinions[trim : len(panel) - trim].mean(axis=0), low, high)
     weights = np.concatenate([problem.weights, made_up.weights / _COPIES])
     both = replace(

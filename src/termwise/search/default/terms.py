@@ -62,7 +62,7 @@ def _keep(nursery: Population, member: int, place: int, loss: float) -> None:
     nursery.losses[place] = loss
 
 
-@routine
+@inline
 def weigh(term: np.ndarray, kit: Kit, rows: np.ndarray, basis: int, row: int) -> float:
     """Write `weight*(term - centre)` to `rows[row]`, and give the centre."""
     length = kit.columns.shape[1]

@@ -20,9 +20,9 @@ from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, ref
 from termwise.search.laws.views import draw_view, relatively
 from termwise.search.problem import Problem
 
-ROWS, MOST_SIZE = 2048, 56
+ROWS, MOST_SIZE = 2048, 70
 _LINEAGES = 8
-_FIRST_STEPS, _STEPS = 200, 1200
+_FIRST_STEPS, _STEPS = 190, 1200
 """The edits in a leg: few at first, since most tables hold no law."""
 _PRICE = 0.2
 """What a node must earn, in the logarithm of the error, for a lineage to count as improving."""
@@ -83,7 +83,7 @@ def _leg(
     if front.members:
         chain = replace(chain, program=front.program(front.best(_PRICE * random.lognormal(0, 0.8))))
     start, exact = len(chain.program), front.least(10 * ground.exact)
-    top = min(start + random.uniform(6, 24), whole.setup.max_size - 4, exact + 4)
+    top = min(start + random.uniform(6, 24), whole.setup.max_size - 4, exact + 8)
     done = np.zeros(3)
     for sizes, share in (((start + 4, top), 0.65), ((top, 0.6 * top), 0.35)):
         leg = Leg(Work(*(share * amount for amount in allowance)), sizes, _TEMPERATURE, 1.0)
@@ -227,16 +227,14 @@ class Hunt:
                 for front, found in zip(state.fronts, judged, strict=True):
                     front.absorb(found)
                 state.steps += done.steps
-                if budget.is_automatic:
+                if budget.is_automatic and state.steps > sure_share * automatic_steps:
                     budget.free_steps += done.steps
                 else:
                     budget.steps += done.steps
             share = state.steps / automatic_steps if budget.is_automatic else budget.spent
             state.is_spent = share > (_MOST_EXTRA if budget.is_automatic else _MOST_SHARE)
-            state.is_over = state.is_spent or (
-                share > sure_share + 0.05 * (not budget.is_automatic)
-                and not self._is_promising(state)
-            )
+            is_hopeless = share > sure_share and not self._is_promising(state)
+            state.is_over = state.is_spent or is_hopeless
             if self.error(state) < 0.3:
                 self._refine_leaders(state, state.is_over)
             state.is_settled = self._is_settled(state)

@@ -10,9 +10,10 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.operators import Operator
 from termwise.formula.simplifier import simplify
-from termwise.formula.tree import Constant, Leaf, Tree, compute, fold, join, terms, total
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold, join, leaves, terms, total
 
 _POWERS = {"square": 2.0, "sqrt": 0.5}
+_POLYNOMIAL = {"add", "sub", "mul", "neg", "square", "div"}
 _NEAR_PHASE = 0.2
 
 
@@ -74,6 +75,42 @@ def _wave(name: str, inside: Tree) -> _Product:
     return _opaque((*angle, name), sign)
 
 
+def _parabolas(term: Tree) -> dict[Variable | None, np.ndarray]:
+    """If the term is a sum of parabolas in single variables: each one's slope and curvature.
+
+    Under None is its value at the origin.
+    """
+    own = leaves(term)
+    if not own or not _POLYNOMIAL.issuperset(node for node in term if isinstance(node, str)):
+        return {}
+    check = np.sqrt(np.arange(2, len(own) + 2))
+    points = np.hstack([np.eye(len(own)), -np.eye(len(own)), 0 * check[:, None], check[:, None]])
+    *ends, middle, far = compute(term, np, {x.key: row for x, row in zip(own, points, strict=True)})
+    high, low = np.reshape(ends, (2, -1))
+    slopes, curves = (high - low) / 2, (high + low) / 2 - middle
+    if not math.isclose(middle + slopes @ check + curves @ check**2, far, rel_tol=1e-9):
+        return {}
+    return {None: np.array([middle, 0]), **dict(zip(own, np.c_[slopes, curves], strict=True))}
+
+
+def _squares_completed(tree: Tree) -> Tree:
+    """The sum with its parabolas in each variable merged into one square, if that is shorter."""
+    sums: dict[Variable | None, Any] = {}
+    rest: list[Tree] = []
+    for term in terms(simplify(tree)):
+        found = _parabolas(term)
+        sums |= {leaf: sums.get(leaf, 0) + parts for leaf, parts in found.items()}
+        rest += [] if found else [term]
+    for leaf, (b, a) in ((leaf, parts.tolist()) for leaf, parts in sums.items()):
+        if leaf is None or abs(a) <= 1e-12 * abs(b):
+            rest.append((Constant(b), leaf, "mul") if leaf else (Constant(b),))
+        else:
+            a = float(f"{a:.14e}")
+            rest += [(Constant(a), leaf, Constant(b / 2 / a), "add", "square", "mul")]
+            rest += [(Constant(-b * b / 4 / a),)]
+    return min(tree, simplify(total(rest)), key=len)
+
+
 class _Rewriter(NamedTuple):
     rows: Mapping[Any, np.ndarray]
 
@@ -103,6 +140,9 @@ class _Rewriter(NamedTuple):
         name, a, b = operator.name, operands[0], operands[-1]
         if name in ("mul", "div"):
             return _times(a, b if name == "mul" else self.raised(b, -1.0))
+        if name in ("add", "sub"):
+            summed = join(operator, product_of(*a), product_of(*b))
+            return _opaque(_squares_completed(summed) if "square" in summed else summed)
         if name == "neg":
             return _Product(-a.factor, a.powers)
         if name in _POWERS or (name == "pow" and not b.powers):
