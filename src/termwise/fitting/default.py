@@ -126,7 +126,9 @@ class _Fit:
             if laws.applies and laws.is_near(outcome):
                 laws.hunt(outcome)
         if lesson := search.lesson:
-            finisher = replace(finisher, problem=replace(lesson, columns=rescaling.original(lesson.columns)))
+            finisher = replace(
+                finisher, problem=replace(lesson, columns=rescaling.original(lesson.columns))
+            )
         grace = budget.elapsed + 0.3
         restored = Outcome(list(map(rescaling.restore, outcome.formulas)), outcome.chosen)
         size, front = finisher.front(
@@ -146,7 +148,9 @@ class _Fit:
         chosen = finisher.on_every_row(chosen, seconds, is_law)
         is_sampled = data.whole is not None
         default, front = assemble(
-            data.member(chosen), map(data.member, others), is_law or is_sampled or bool(data.classes)
+            data.member(chosen),
+            map(data.member, others),
+            is_law or is_sampled or bool(data.classes),
         )
         rows = data.whole.rows if data.whole else len(data.problem.y)
         few = finisher.problem.rows(slice(None, None, len(data.problem.y) // 8192 + 1))

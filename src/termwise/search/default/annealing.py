@@ -149,7 +149,9 @@ def advance(
         candidate = trial[:size]
         constants = count_constants(candidate)
         printed = _printed_size(candidate, state.region.extra, recipe)
-        if constants > max(rows // 2, 2) or (size > state.nesting and _nesting(candidate, stack) > state.nesting):
+        if constants > max(rows // 2, 2) or (
+            size > state.nesting and _nesting(candidate, stack) > state.nesting
+        ):
             continue
         handicap = (recipe.tangle + _TANGLE_NATS * nat) * _tangle(candidate, stack)
         handicap += _WAVE_NATS * nat * count_ops(candidate, SIN, TAN)

@@ -73,7 +73,8 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
         hope = (
             squares - gram[constants, constants] + project(gram, factor, constants, constants, 0.0)
         )
-        if not hope - 1e-4 * squares < goal:
+        # Near an exact law the error falls by more at each step than any one step can foresee.
+        if not (hope - 1e-4 * squares < goal or (not fitter.guarded and hope < 0.3 * squares)):
             return np.inf, np.inf
         if squares - hope < 0.1 * squares / sample.rows:
             break

@@ -124,8 +124,12 @@ class Search:
             )
         elif is_small and problem.loss.family == "logistic":
             unseen = panel.hold_out_groups(np.arange(rows), self.random)
-            fronts = self._stage([problem.rows(~held) for held in unseen], 1, self._schedule(0.4, 0.3))
-            problem = self.lesson = taught(problem, list(zip(fronts, unseen, strict=True)), self.random)
+            fronts = self._stage(
+                [problem.rows(~held) for held in unseen], 1, self._schedule(0.4, 0.3)
+            )
+            problem = self.lesson = taught(
+                problem, list(zip(fronts, unseen, strict=True)), self.random
+            )
             price, chains = price / 8, chains // 2
         elif is_small:
             fronts = self._stage([problem] * panel.SIZE, 1, self._schedule(0.5, 0.3))

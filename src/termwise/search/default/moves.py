@@ -176,11 +176,15 @@ def propose(
         return _hoist(model, edit, out, kit.stream)
 
     squares, base, centre = _pose(model, edit, fitter, editor.gram)
+    is_bold = move == WRAP
     term, slope, term_centre = nursery.nodes[WINNER, :0], 0.0, 0.0
     if move != DROP:
         _seed(model, edit, fitter, nursery)
+        # An approximation is hard to improve bit by bit into the law that it approximates.
+        afresh = move == REPLACE and not fitter.guarded and uniform(kit.stream) < 0.3
+        nursery.lengths[SEED] *= not afresh
         broods = 1 + below(kit.stream, 6 if move == WRAP else 25)
-        fresh = 0.0 if move == WRAP else 0.3 if move == REPLACE else 0.9
+        fresh = 0.0 if move == WRAP else 0.3 if move == REPLACE and not afresh else 0.9
         brief = Brief(basis, squares, base, price, broods, fresh)
         if not evolve(nursery, editor.shapes, brief, model, fitter, kit):
             return 0
@@ -189,11 +193,12 @@ def propose(
         multiply(rows, kit.columns.shape[1], basis + 1, basis + 2, gram)
         shared, own = gain(fitter.system, basis + 1, basis)
         slope = shared / own
+        is_bold |= not fitter.guarded and slope * shared > 0.8 * squares
         squares -= slope * shared
     # The size is the least that it could be. A wrapper gains only once its inside is refitted.
     size = len(model) + len(term) - (old + 2 if move != PLUS else 0)
     hope = max(base + squares - 1e-4 * gram[basis, basis], 1e-30)
-    if move != WRAP and np.log(hope) + price * size > goal:
+    if not is_bold and np.log(hope) + price * size > goal:
         return 0
 
     for k in range(basis):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.calls import Calls, expand
-from termwise.engine.compiling import inline, routine
+from termwise.engine.compiling import inline
 from termwise.engine.evaluation import assemble, run
 from termwise.engine.lanes import TILE, load, spread, total
 from termwise.engine.programs import (

@@ -42,6 +42,7 @@ class Recipe(NamedTuple):
 RECIPE = Recipe()
 LAW_RECIPE = Recipe(
     fewest_rows=256,
+    iterations=12,
     caution=1.0,
     wildness=0.0,
     tangle=0.0,

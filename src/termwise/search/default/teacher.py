@@ -61,7 +61,9 @@ def taught(
     """
     rows = len(problem.y)
     both = problem.rows(np.tile(np.arange(rows), _COPIES + 1))
-    both = replace(both, columns=np.hstack([problem.columns, nearby_rows(problem.columns, _COPIES, random)]))
+    both = replace(
+        both, columns=np.hstack([problem.columns, nearby_rows(problem.columns, _COPIES, random)])
+    )
     formulas = [problem.formula(front.program(front.best(2 / rows))) for front, _ in trials]
     opinions = np.array([_chance(both.values(formula)) for formula in formulas])
     unseen = np.array([held for _, held in trials])

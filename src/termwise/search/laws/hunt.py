@@ -17,16 +17,19 @@ from termwise.search.default.worker import Setup
 from termwise.search.journal import recorded
 from termwise.search.laws.powers import power_laws
 from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, refine
+from termwise.search.laws.splitting import Split, draw_split
 from termwise.search.laws.views import draw_view, relatively
 from termwise.search.problem import Problem
 
 ROWS, MOST_SIZE = 2048, 70
 _LINEAGES = 8
-_FIRST_STEPS, _STEPS = 190, 1200
+_FIRST_STEPS, _STEPS = 190, 1000
 """The edits in a leg: few at first, since most tables hold no law."""
 _PRICE = 0.2
 """What a node must earn, in the logarithm of the error, for a lineage to count as improving."""
-_STALE, _HEIRS, _TEMPERATURE = 2, 0.3, 0.3
+_STALE, _TEMPERATURE = 2, 0.45
+_HEIRS, _SPLITS, _CAPPED = 0.25, 0.35, 0.3
+"""The chances that a new lineage inherits a formula, takes a part of one, and stays small."""
 _MOST_SHARE, _MOST_EXTRA = 0.9, 6
 """The share of a budget that a likely law may take, or the multiple of an automatic one."""
 
@@ -39,6 +42,8 @@ class _Lineage:
     chain: Chain
     front: Front = field(default_factory=Front)
     stale: int = 0
+    split: Split | None = None
+    """The part of a formula whose values it views, in place of the target."""
 
 
 @recorded
@@ -71,21 +76,29 @@ def _cost(front: Front) -> float:
     return front.cost(front.best(_PRICE), _PRICE) if front.members else math.inf
 
 
+def _cap(lineage: _Lineage) -> float:
+    """Some lineages stay small, since an approximation needs more nodes than a short law does."""
+    is_capped = lineage.view > 1 and lineage.view % 100 < 100 * _CAPPED
+    return 8 + lineage.view // 100 % 11 if is_capped else math.inf
+
+
 def _leg(
     grounds: Sequence[Ground], job: tuple[_Lineage, Work]
 ) -> tuple[_Lineage, list[Front], Work]:
     """Grow the lineage's formula and shrink it again; judge its best on the whole data."""
     (lineage, allowance), whole = job, grounds[0]
-    view = draw_view(whole.problem, whole.setup.grammar, lineage.view) if lineage.view > 1 else None
+    split = lineage.split
+    problem = split.problem(whole.problem) if split else whole.problem
+    view = draw_view(problem, whole.setup.grammar, lineage.view) if lineage.view > 1 else None
     ground = replace(whole, problem=view.problem) if view else grounds[lineage.view]
     chain, front, random = lineage.chain, Front(), np.random.default_rng(lineage.chain.seed + 1)
     front.absorb(lineage.front)
     if front.members:
         chain = replace(chain, program=front.program(front.best(_PRICE * random.lognormal(0, 0.8))))
     start, exact = len(chain.program), front.least(10 * ground.exact)
-    top = min(start + random.uniform(6, 24), whole.setup.max_size - 4, exact + 8)
+    top = min(start + random.uniform(6, 24), whole.setup.max_size - 4, exact + 8, _cap(lineage))
     done = np.zeros(3)
-    for sizes, share in (((start + 4, top), 0.65), ((top, 0.6 * top), 0.35)):
+    for sizes, share in (((min(start + 4, top), top), 0.65), ((top, 0.6 * top), 0.35)):
         leg = Leg(Work(*(share * amount for amount in allowance)), sizes, _TEMPERATURE, 1.0)
         chain, found, work = ground.run(chain, leg)
         front.absorb(found)
@@ -95,10 +108,11 @@ def _leg(
     for size in sorted({front.best(price) for price in prices}):
         if size not in lineage.front.members or front.loss(size) < 0.999 * lineage.front.loss(size):
             program = view.restored(front.program(size)) if view else front.program(size)
+            program = split.grafted(program) if split else program
             for verdicts, judge in zip(judged, grounds, strict=True):
                 verdicts.absorb(judge.judge(program))
     stale = 0 if _cost(front) < _cost(lineage.front) - 0.1 else lineage.stale + 1
-    return _Lineage(lineage.view, chain, front, stale), judged, Work(*done.tolist())
+    return _Lineage(lineage.view, chain, front, stale, split), judged, Work(*done.tolist())
 
 
 class Hunt:
@@ -134,6 +148,10 @@ class Hunt:
             price = _PRICE * random.lognormal(-0.5, 1)
             return _Lineage(kind, Chain(front.program(front.best(price)), seed, 256, _PRICE))
         view = int(random.integers(2, 2**62))
+        if front.members and random.random() < _SPLITS:
+            leader = front.program(front.best(_PRICE * random.lognormal(-0.5, 0.5)))
+            if split := draw_split(whole.problem, leader, random):
+                return _Lineage(view, Chain(whole.constant, seed, 256, _PRICE), split=split)
         problem = draw_view(whole.problem, whole.setup.grammar, view).problem
         seeds = power_laws(problem)[:2] if random.random() < 0.4 else []
         start = replace(whole, problem=problem).constant

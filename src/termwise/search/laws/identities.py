@@ -10,7 +10,18 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.operators import Operator
 from termwise.formula.simplifier import simplify
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, compute, fold, join, leaves, terms, total
+from termwise.formula.tree import (
+    Constant,
+    Leaf,
+    Tree,
+    Variable,
+    compute,
+    fold,
+    join,
+    leaves,
+    terms,
+    total,
+)
 
 _POWERS = {"square": 2.0, "sqrt": 0.5}
 _POLYNOMIAL = {"add", "sub", "mul", "neg", "square", "div"}
