@@ -1,6 +1,7 @@
 """Time and peak memory of whole commands, beside LightGBM's. Run it on an idle Unix machine."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,12 @@ LIGHTGBM = (
 )
 
 
+def peak_megabytes(usage: resource.struct_rusage | None = None) -> float:
+    """That of this process, unless another's usage is given."""
+    usage = usage or resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 def measure(*arguments: object, **environment: str) -> harness.Row:
     start = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
@@ -27,8 +34,7 @@ def measure(*arguments: object, **environment: str) -> harness.Row:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"seconds": time.perf_counter() - start, "MB": megabytes}
+    return {"seconds": time.perf_counter() - start, "MB": peak_megabytes(usage)}
 
 
 def main() -> None:

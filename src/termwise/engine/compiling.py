@@ -6,6 +6,8 @@ array and passes it in. Division by zero gives infinity or NaN, as in NumPy.
 
 import hashlib
 import logging
+import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,6 +22,7 @@ from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_KEPT_FOLDERS = 40
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
@@ -28,6 +31,14 @@ _OPTIONS = {
     # Sums may be reordered and fused. Nothing may assume that NaN and infinity are absent.
     "fastmath": {"contract", "reassoc"},
 }
+
+
+def _prune(root: Path) -> None:
+    """Remove the kernels of all but the latest few versions."""
+    with suppress(OSError):
+        folders = sorted(root.glob("kernels-" + "[0-9a-f]" * 16), key=os.path.getmtime)
+        for folder in folders[:-_KEPT_FOLDERS]:
+            shutil.rmtree(folder)
 
 
 @cache
@@ -39,7 +50,10 @@ def _cache_folder(parts: tuple[str, ...]) -> str:
         for path in sorted((package / part).rglob("*.py")):
             digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or user_cache_path("termwise")
-    return str(Path(root, "kernels-" + digest.hexdigest()[:16]))
+    folder = Path(root, "kernels-" + digest.hexdigest()[:16])
+    if not folder.exists():
+        _prune(Path(root))
+    return str(folder)
 
 
 def kernel(function: F) -> F:

@@ -20,12 +20,12 @@ from termwise.formula.operators import OPERATORS
 BLOCK = 8192
 """Rows given to every program in turn, so that their columns stay in the cache."""
 
-_INSTRUCTION = np.dtype(
+INSTRUCTION = np.dtype(
     [("action", "u4"), ("column", "u4"), ("slot", "u4"), ("value", "f4")], align=True
 )
-# An action is `_FORMS*op + form`. The form says where a binary operator's other operand is;
+# An action is `FORMS*op + form`. The form says where a binary operator's other operand is;
 # add the leaf's own op to the first two. Op 0 loads a leaf, and op 1 saves the register first.
-_LEAF_RIGHT, _LEAF_LEFT, _SAVED_LEFT, _FORMS = 0, 2, 4, 5
+LEAF_RIGHT, LEAF_LEFT, SAVED_LEFT, FORMS = 0, 2, 4, 5
 _COMPUTED = -1
 
 
@@ -40,7 +40,7 @@ class Machine(NamedTuple):
     def sized(cls, room: int) -> "Machine":
         """For programs of up to `room` nodes."""
         saved = aligned(room // 2 + 1, TILE)
-        return cls(np.zeros(room, _INSTRUCTION), np.zeros(room, np.int64), saved)
+        return cls(np.zeros(room, INSTRUCTION), np.zeros(room, np.int64), saved)
 
 
 def pack(columns: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def _emit(code: np.ndarray, count: int, action: int, leaf: Any, slot: int) -> in
 
 @inline
 def _emit_load(code: np.ndarray, count: int, leaf: Any, live: int) -> int:
-    return _emit(code, count, _FORMS * int(live > 0) + leaf["op"], leaf, live)
+    return _emit(code, count, FORMS * int(live > 0) + leaf["op"], leaf, live)
 
 
 @inline
@@ -87,14 +87,14 @@ def assemble(program: np.ndarray, length: int, machine: Machine) -> int:
             form = 0
         elif right != _COMPUTED:
             node = program[right]
-            form = _LEAF_RIGHT + node["op"]
+            form = LEAF_RIGHT + node["op"]
         elif left != _COMPUTED:
             node = program[left]
-            form = _LEAF_LEFT + node["op"]
+            form = LEAF_LEFT + node["op"]
         else:
             live -= 1
-            form = _SAVED_LEFT
-        count = _emit(code, count, _FORMS * op + form, node, live)
+            form = SAVED_LEFT
+        count = _emit(code, count, FORMS * op + form, node, live)
     return count if count else _emit_load(code, 0, program[0], 0)
 
 
@@ -132,19 +132,19 @@ def _execute(
         def apply(name: str, form: int) -> list[Value]:
             if OPERATORS[name].arity == 1:
                 return [m.apply(name, top)]
-            if form < _LEAF_LEFT:
-                return [m.apply(name, top, leaf(form - _LEAF_RIGHT))]
-            left = m.load(slot()) if form == _SAVED_LEFT else leaf(form - _LEAF_LEFT)
+            if form < LEAF_LEFT:
+                return [m.apply(name, top, leaf(form - LEAF_RIGHT))]
+            left = m.load(slot()) if form == SAVED_LEFT else leaf(form - LEAF_LEFT)
             return [m.apply(name, left, top)]
 
         cases = {
-            _FORMS * save + kind: partial(load, kind, save)
+            FORMS * save + kind: partial(load, kind, save)
             for save in (False, True)
             for kind in (VARIABLE, CONSTANT)
         }
         for name, operator in OPERATORS.items():
-            for form in range(1 if operator.arity == 1 else _FORMS):
-                cases[_FORMS * CODES[name] + form] = partial(apply, name, form)
+            for form in range(1 if operator.arity == 1 else FORMS):
+                cases[FORMS * CODES[name] + form] = partial(apply, name, form)
         return m.switch(field("action"), dict(cases))[0]
 
     return register(instruction, register, columns, types.intp, saved), emit

@@ -64,6 +64,17 @@ def _accumulate(
     sums[3] += total(products)
 
 
+@inline
+def loss_of(sums: np.ndarray) -> float:
+    """The share of the variance that a program leaves, from its row of `Scorer.sums`."""
+    variance = sums[2] - sums[1] * sums[1]
+    if not sums[2] < np.inf:
+        return np.inf
+    if variance <= FLAT * (FLAT * sums[0] * sums[0] + sums[2]) + 1e-30:
+        return 1.0
+    return 1 - sums[3] * sums[3] / variance
+
+
 @kernel
 def score(
     population: Population,
@@ -87,11 +98,4 @@ def score(
                 sums[0], sums[1], sums[2], sums[3] = scorer.values[0], 0.0, 0.0, 0.0
             _accumulate(scorer.values, target, start, stop, sums)
     for member in range(first, last):
-        sums = scorer.sums[member]
-        variance = sums[2] - sums[1] * sums[1]
-        if not sums[2] < np.inf:
-            population.losses[member] = np.inf
-        elif variance <= FLAT * (FLAT * sums[0] * sums[0] + sums[2]) + 1e-30:
-            population.losses[member] = 1.0
-        else:
-            population.losses[member] = 1 - sums[3] * sums[3] / variance
+        population.losses[member] = loss_of(scorer.sums[member])

@@ -42,6 +42,8 @@ class SGPDTRegressor(FormulaRegressor):
         The generations in the rolling mean of the validation error.
     n_jobs : int
         Threads; -1 is every core. The result does not depend on it.
+    device : "cpu" or "cuda"
+        Where the populations are scored.
     random_state : int, RandomState or None
 
     Attributes
@@ -73,6 +75,7 @@ class SGPDTRegressor(FormulaRegressor):
         validation_fraction: float = Settings.validation_fraction,
         window: int = Settings.window,
         n_jobs: int | None = -1,
+        device: str = "cpu",
         random_state: Any = 0,
     ) -> None:
         self.n_external = n_external
@@ -89,10 +92,14 @@ class SGPDTRegressor(FormulaRegressor):
         self.validation_fraction = validation_fraction
         self.window = window
         self.n_jobs = n_jobs
+        self.device = device
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings, resources = self._settings(Settings), Resources(self._seed(), self.n_jobs)
+        settings, resources = (
+            self._settings(Settings),
+            Resources(self._seed(), self.n_jobs, device=self.device),
+        )
         data = self._dataset(X, *self._target(y), sample_weight, whole=True)
         self.model_, self._history = fit_sgpdt(data, settings, resources)
         self.history_ = pd.DataFrame(self._history.table())

@@ -49,7 +49,7 @@ def fit_each(demands: Demands, budget: Budget, seek: Seek) -> tuple[Member, list
         part = data.rows(np.isin(data.problem.y, [*chosen, k]))
         groups = part.groups if part.groups is not None and part.groups.max() else None
         chosen[k], fronts[k] = seek(k, _against(part.problem, k, list(chosen.values())), groups)
-    # On a small table the formulas follow a teacher, and refitting them to the labels would overfit.
+    # On a small table the formulas follow a teacher; refitted to the labels, they would overfit.
     cycles = _CYCLES * (len(data.problem.y) > RECIPE.panel_rows)
     default = _jointly(demands, chosen, cycles)
     members, size = [], default.size

@@ -1,13 +1,14 @@
 """Fits a Model by the default search."""
 
 import hashlib
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
 
-from termwise.errors import InputError
+from termwise.errors import DataWarning, InputError
 from termwise.fitting import classes
 from termwise.fitting.dataset import Dataset
 from termwise.fitting.demands import Demands
@@ -88,6 +89,15 @@ class _Fit:
             slice(None, None, len(problem.y) // 2000 + 1)
         )
         guesses = [Form(formula, names, trial) for formula, names in forms]
+        fitted = [form.filled(form.fit()) for form in guesses]
+        for form, formula in zip(guesses, fitted, strict=True):
+            if form.names and not self.demands.is_safe(formula):
+                message = (
+                    f"the guess {form.formula} may be undefined near the data, or break a "
+                    "constraint, so it is kept only if it proves to be a law"
+                )
+                warnings.warn(message, DataWarning, stacklevel=2)
+        is_wavy = any(form.names and {"sin", "cos"} & {*form.formula.tree} for form in guesses)
         signs = [(problem.names.index(key), sign) for key, sign in self.demands.signs.items()]
         task = Task(
             rescaling.problem(replace(problem, calls=settings.grammar.calls)),
@@ -99,8 +109,8 @@ class _Fit:
             min(settings.max_size, max([len(problem.y) + 2, *(f.formula.size for f in guesses)])),
             settings.grammar,
             np.array(signs, np.int64).reshape(-1, 2),
-            [rescaling.rescaled(form.filled(form.fit())) for form in guesses],
-            self.recipe,
+            list(map(rescaling.rescaled, fitted)),
+            self.recipe._replace(turns=1e4) if is_wavy else self.recipe,
             self.resources.device,
         )
         return Search(task, self.means, self.resources.seed)

@@ -92,4 +92,4 @@ class Finisher:
         constants = Constants(
             formula, self.problem, is_safe, lambda c: is_law and is_neat(c), whole
         )
-        return polish(constants, 1 if math.isfinite(seconds) else 3)
+        return polish(constants, 1 if math.isfinite(seconds) else 3, whole.rows)

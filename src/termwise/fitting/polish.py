@@ -7,6 +7,8 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.search.precise import Constants, Linearised, settled
 
+_FEW = 8
+
 
 def _shortest(value: float, slack: float) -> float:
     """The number within `slack` of `value` that has the fewest digits."""
@@ -32,17 +34,18 @@ def _rounded(values: np.ndarray, local: Linearised, allowance: float, freedom: f
     return values
 
 
-def polish(constants: Constants, iterations: int = 12) -> Formula:
+def polish(constants: Constants, iterations: int = 12, rows: int = 0) -> Formula:
     """The formula with the best constants, of as few digits as the data support.
 
-    Rounding may add a tenth of one row's loss for each constant, or 0.1% in all.
+    Rounding may add a tenth of one row's loss for each constant or, if there are many, 0.1% of
+    the squared error in all. `rows` counts those of a table that the problem is a sample of.
     """
     values, error, local = constants.fit(iterations)
     if local is None:
         return constants.formula(values)
-    allowance = max(0.1 / len(constants.problem.y), 1e-3 / len(values))
-    if constants.loss.family != "squared":  # Much of such a loss is beyond any formula's reach.
-        allowance = 0.1 / len(constants.problem.y)
+    allowance = 0.1 / (rows or len(constants.problem.y))
+    if len(values) > _FEW and constants.loss.family == "squared":
+        allowance = max(allowance, 1e-3 / len(values))
     if error < 10 * constants.floor:
         allowance = 1.0
     with np.errstate(all="ignore"):

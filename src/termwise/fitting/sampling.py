@@ -15,6 +15,8 @@ from termwise.fitting.survey import Survey, Tally
 
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 2**17, 2**14, 2**24
 _BINS, _STRATUM_ROWS = 16, 256
+_STREAM = np.random.SeedSequence(0, spawn_key=tuple(b"sampling"))
+"""Not a plain seed, or a column that was generated from the same one would decide the draw."""
 
 
 def _strata(values: np.ndarray, tally: Tally) -> np.ndarray:
@@ -48,7 +50,7 @@ class _Sampler(NamedTuple):
             if asked.max() > usual:
                 np.maximum(chances, asked[_strata(values, tally)], out=chances)
         # A row's luck depends on its place in the table, and not on how that was cut into blocks.
-        stream = np.random.PCG64(0).advance(sum(self.survey.lengths[:number]))
+        stream = np.random.PCG64(_STREAM).advance(sum(self.survey.lengths[:number]))
         drawn = np.random.Generator(stream).random(len(chances)) < chances
         sample = block.take(drawn)
         return sample._replace(weights=sample.weights / chances[drawn])

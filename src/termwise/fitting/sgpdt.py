@@ -41,7 +41,9 @@ class History:
 def fit_sgpdt(data: Dataset, settings: Settings, resources: Resources) -> tuple[Model, History]:
     rescaling = Rescaling.of(data.problem)
     problem = rescaling.problem(data.problem)
-    run = search(problem, settings, resources.seed, resources.threads, resources.progress)
+    run = search(
+        problem, settings, resources.seed, resources.threads, resources.device, resources.progress
+    )
     history = History(run, rescaling)
     member = data.member(history.formula(run.chosen))
     return data.model("sgp-dt", member, [member]), history

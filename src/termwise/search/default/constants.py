@@ -10,8 +10,6 @@ from termwise.engine.gradients import NO_SITE, VALUES_ONLY, sweep
 from termwise.engine.programs import CONSTANT, SIN, TAN, count_ops
 from termwise.search.default.workspace import Fitter
 
-_TURNS = 10.0
-"""The most periods of a sine over the training range."""
 RIDGE = 2e-6
 """The least damping: float32 sums cannot resolve directions weaker than this."""
 
@@ -22,20 +20,21 @@ def count_constants(program: np.ndarray) -> int:
 
 
 @inline
-def is_safe(program: np.ndarray, fitter: Fitter, is_whole: bool) -> bool:
+def is_safe(program: np.ndarray, fitter: Fitter, direction: int) -> bool:
     """Whether it is defined on the wide box, and no wave is so fast as to be a hash of the rows.
 
-    A whole model, unlike a term, must also rise and fall as the user asked.
+    Times `direction`, which may be 0, it must also rise and fall as the user asked.
     """
     calls, boxes, stack = fitter.tape.calls, fitter.boxes, fitter.intervals
     if len(calls.lengths):
         program = calls.expanded[: expand(program, calls)]
-    for k in range(len(fitter.signs) * is_whole):
-        if not is_monotonic(program, boxes[1], stack, fitter.signs[k, 0], fitter.signs[k, 1]):
+    for k in range(len(fitter.signs) * abs(direction)):
+        column, sign = fitter.signs[k, 0], direction * fitter.signs[k, 1]
+        if not is_monotonic(program, boxes[1], stack, column, sign):
             return False
     if not fitter.guarded:
         return True
-    if count_ops(program, SIN, TAN) and not is_bounded(program, boxes[1], stack, _TURNS):
+    if count_ops(program, SIN, TAN) and not is_bounded(program, boxes[1], stack, fitter.turns):
         return False
     return is_bounded(program, boxes[0], stack, np.inf)
 
@@ -59,7 +58,7 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
     sample, tape = fitter.sample, fitter.tape
     rows, gram, factor, step = fitter.system
     constants, length = count_constants(program), len(sample.y)
-    if not is_safe(program, fitter, True):
+    if not is_safe(program, fitter, 1):
         return np.inf, np.inf
     squares, damping, moved = np.inf, RIDGE, True
     for iteration in range(iterations + 1):
@@ -85,7 +84,7 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
             fitter.previous[at] = program[at]["value"]
         move_constants(program, step)
         moved = (
-            is_safe(program, fitter, True)
+            is_safe(program, fitter, 1)
             and sweep(program, constants, sample, tape, rows, VALUES_ONLY) < squares
         )
         damping = max(damping / 10, RIDGE) if moved else damping * 30

@@ -82,7 +82,12 @@ class Search:
             schedule = schedule._replace(sizes=(max(start, schedule.sizes[0]), schedule.sizes[1]))
             flock.offer(ground, offers)
         if not self.is_exact:
-            flocks, self.is_exact = run_stage(grounds, flocks, schedule, self.means)
+            helper = None
+            if self.task.device == "cuda" and chains > 2:
+                from termwise.search.default.prospecting import Prospector
+
+                helper = Prospector(grounds[0])
+            flocks, self.is_exact = run_stage(grounds, flocks, schedule, self.means, helper)
         return [flock.front for flock in flocks]
 
     def _schedule(self, share: float, climb: float) -> Schedule:

@@ -31,6 +31,8 @@ class Recipe(NamedTuple):
     """Tables of up to this many rows are first searched by a panel."""
     guarded: bool = True
     """Whether formulas must be safe within the margin, and terms rest on several rows."""
+    turns: float = 10.0
+    """The most periods of a sine over the training range."""
     plain: float = 0.0
     """The share of mutations that bring in no constant to fit."""
     constant_size: int = 1

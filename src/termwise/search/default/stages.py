@@ -1,7 +1,7 @@
 """A stage of the default search: rounds of work, on a schedule of sizes and temperatures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,7 +64,11 @@ def _run(grounds: Sequence[Ground], job: tuple[int, Chain, Leg]) -> tuple[Chain,
 
 
 def run_stage(
-    grounds: Sequence[Ground], flocks: list[Flock], schedule: Schedule, means: Means
+    grounds: Sequence[Ground],
+    flocks: list[Flock],
+    schedule: Schedule,
+    means: Means,
+    at_meeting: Callable[[Flock], None] | None = None,
 ) -> tuple[list[Flock], bool]:
     """The flocks at the end of the stage, and whether one of them became exact."""
     crew, budget, journal, progress = means
@@ -104,6 +108,8 @@ def run_stage(
             stage.meetings = int(reached)
             for f, (ground, flock) in enumerate(zip(grounds, stage.flocks, strict=True)):
                 flock.meet(ground, stage.finds[f], last)
+                if at_meeting:
+                    at_meeting(flock)
                 stage.finds[f] = [Front() for _ in flock.chains]
         pairs = zip(grounds, stage.flocks, strict=True)
         if (shortest := min(flock.front.least(1.01 * g.exact) for g, flock in pairs)) < stage.exact:

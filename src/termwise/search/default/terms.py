@@ -124,6 +124,9 @@ def evolve(
     stream, length, first = kit.stream, kit.columns.shape[1], brief.basis + 1
     seed_shape = _shape(nodes[SEED, : sizes[SEED]])
     least_support = min(_LEAST_SUPPORT, fitter.sample.rows / 5) * fitter.guarded
+    # Where the data go against a monotonic constraint, all the best terms would break it.
+    is_strict = len(fitter.signs) > 0 and below(stream, 2) == 0
+    direction = int(np.sign(rows[brief.basis - 1, 0])) if is_strict else 0
     losses[WINNER], alive = np.inf, 0
     for brood in range(brief.broods):
         for k in range(BROOD):
@@ -155,7 +158,7 @@ def evolve(
             if (
                 (place == alive or loss < losses[place])
                 and _support(rows, length, row) >= least_support
-                and is_safe(term, fitter, False)
+                and is_safe(term, fitter, direction if shared > 0 else -direction)
             ):
                 _keep(nursery, POOL + k, place, loss)
                 shapes[place], alive = shape, max(alive, place + 1)

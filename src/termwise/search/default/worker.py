@@ -91,6 +91,7 @@ class _Worker:
                 np.zeros(room),
                 self.signs,
                 recipe.guarded,
+                recipe.turns,
             ),
             Editor(kit, new_nursery(), shapes, moves, recipe.at_root, gram, shifted),
         )

@@ -24,4 +24,5 @@ class Fitter(NamedTuple):
     signs: np.ndarray
     """See `Setup.signs`."""
     guarded: bool
-    """See `Recipe.guarded`."""
+    turns: float
+    """These two are the recipe's."""

@@ -92,7 +92,7 @@ class _Residual:
 
 
 def search(
-    problem: Problem, settings: Settings, seed: int, threads: int, progress: Progress
+    problem: Problem, settings: Settings, seed: int, threads: int, device: str, progress: Progress
 ) -> Run:
     random = np.random.default_rng(seed)
     rows = len(problem.y)
@@ -101,7 +101,7 @@ def search(
     residual = _Residual(problem, training, settings.fitness)
     run, work = Run([], [], settings), 0
     with Team(threads) as team, np.errstate(all="ignore"):
-        evolution = Evolution(problem.rows(np.arange(training)), settings, team)
+        evolution = Evolution(problem.rows(np.arange(training)), settings, team, device)
         for _ in range(settings.n_external):
             last = b""
             for program, nodes in evolution.champions(residual.values[:training], random):

@@ -1,6 +1,6 @@
 """One external iteration of SGP-DT: a fresh population, evolved by mutation towards a target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,10 +63,23 @@ def _breed(
 class Evolution:
     """The working memory and threads for all the external iterations of one fit."""
 
-    def __init__(self, train: Problem, settings: Settings, team: Team) -> None:
+    def __init__(
+        self,
+        train: Problem,
+        settings: Settings,
+        team: Team,
+        device: str = "cpu",
+        names: Sequence[str] = (),
+    ) -> None:
+        """`names` are operators to use in place of the paper's."""
         self.train, self.settings, self.team = train, settings, team
         self.columns = pack(train.columns)
-        operators = np.array([CODES[name] for name in settings.operators])
+        self.device = None
+        if device == "cuda":
+            from termwise.engine.cuda.scoring import DeviceScorer
+
+            self.device = DeviceScorer(self.columns)
+        operators = np.array([CODES[name] for name in names or settings.operators])
         grammar = Grammar(operators, len(train.names), _CONSTANT_CHANCE, _LEAF_CHANCE)
         self.mutation = Mutation(grammar, settings.mutation_depth, float(settings.leaf_bias))
         self.streams = [new_stream() for _ in range(team.size)]
@@ -116,14 +129,17 @@ class Evolution:
             self._make_room_for_children()
             self.current, self.spare = self.spare, self.current
         work = nodes * (self.columns.shape[1] + _BREEDING_ROWS)
-        shares = min(self.team.size, 1 + work // _SHARE)
+        shares = 1 if self.device else min(self.team.size, 1 + work // _SHARE)
         members = self.settings.population_size
 
         def task(share: int) -> None:
             first, last = members * share // shares, members * (share + 1) // shares
             if breeding:
                 _breed(self.spare, self.current, first, last, breeding, self.streams[share])
-            score(self.current, first, last, self.columns, target, self.scorers[share])
+            if self.device:
+                self.device.score(self.current, target)
+            else:
+                score(self.current, first, last, self.columns, target, self.scorers[share])
 
         self.team.run(task, shares)
 

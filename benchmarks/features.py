@@ -1,0 +1,157 @@
+"""Each feature's time, in Python and as a command, beside a baseline. Run it on an idle machine."""
+
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import sympy
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.inspection import PartialDependenceDisplay
+
+from benchmarks import harness
+from benchmarks.evaluation import seconds
+from benchmarks.resources import measure
+from benchmarks.scale import table
+from termwise import Model, SymbolicClassifier, SymbolicRegressor
+from termwise.report import report
+from termwise.tables.files import TableFile
+
+_READ = "import sys, numpy, pandas; X = pandas.read_csv(sys.argv[1]); y = X.pop('y');"
+_BY_HAND = _READ + "exec(open(sys.argv[2]).read()); p = predict(*(X[n] for n in sys.argv[3:]));"
+_PLOTS = (
+    "import matplotlib.pyplot as plt; f, axes = plt.subplots(4, 3);"
+    "[a.plot(y[:1500], p[:1500], '.') for a in axes.flat]; f.savefig(sys.argv[2] + '.svg')"
+)
+_SYMPY = "import sys, sympy; print(sympy.ccode(sympy.sympify(sys.argv[1])))"
+
+
+def frame(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    X, y = table(rows, 7)
+    return pd.DataFrame(X, columns=list("abcdefghij")), y
+
+
+def fits() -> list[tuple]:
+    from gplearn import genetic
+    from pyoperon.sklearn import SymbolicRegressor as Operon
+
+    def timed(estimator: object, X: pd.DataFrame, y: np.ndarray) -> float:
+        return seconds(partial(estimator.fit, X.to_numpy(copy=True), y), 1)
+
+    rows = []
+    for size, regressor, classifier in (
+        (100, Operon(n_threads=2), genetic.SymbolicClassifier(n_jobs=2)),
+        (
+            100_000,
+            *(kind(n_estimators=500, verbose=-1) for kind in (LGBMRegressor, LGBMClassifier)),
+        ),
+    ):
+        X, y = frame(size)
+        for feature, ours, peer, target in (
+            ("fit", SymbolicRegressor(), regressor, y),
+            ("classify", SymbolicClassifier(), classifier, y > np.median(y)),
+        ):
+            name = type(peer).__module__.split(".")[0]
+            rows.append((feature, size, timed(ours, X, target), timed(peer, X, target), name))
+    return rows
+
+
+def in_python(model: Model) -> list[tuple]:
+    exec(model.formula.export("numpy"), space := {})
+    expression, small = model.formula.to_sympy(), model.select(20).formula
+
+    def by_hand(X: pd.DataFrame) -> np.ndarray:
+        return space["predict"](*(X[name] for name in model.formula.variables))
+
+    def conformal(X: pd.DataFrame, y: np.ndarray) -> list[np.ndarray]:
+        return [np.sort(np.abs(y - member.formula.evaluate(X))) for member in model.front]
+
+    def dependence(boosted: LGBMRegressor, X: pd.DataFrame) -> None:
+        PartialDependenceDisplay.from_estimator(boosted, X[:200], list(model.formula.variables))
+
+    cases = [
+        ("export", 0, partial(model.export, "c"), partial(sympy.ccode, expression), "SymPy"),
+        ("simplify", 0, small.simplify, partial(sympy.simplify, small.to_sympy()), "SymPy"),
+    ]
+    for size in (100, 10**6):
+        X, y = frame(size)
+        calibrated, boosted = (
+            model.calibrate(X, y),
+            LGBMRegressor(verbose=-1).fit(X[:2000], y[:2000]),
+        )
+        numpy = partial(by_hand, X), "the formula in NumPy"
+        cases += [
+            ("predict", size, partial(model.predict, X), *numpy),
+            ("predict_interval", size, partial(calibrated.predict_interval, X), *numpy),
+            ("calibrate", size, partial(model.calibrate, X, y), partial(conformal, X, y), "NumPy"),
+            (
+                "report",
+                size,
+                partial(report, model, X, y),
+                partial(dependence, boosted, X),
+                "scikit-learn's effect plots",
+            ),
+        ]
+    repeats = {"simplify": 1, "report": 1, "calibrate": 1}
+    return [
+        (f, n, *(seconds(g, repeats.get(f, 3)) for g in pair), name) for f, n, *pair, name in cases
+    ]
+
+
+def commands(model: Model, folder: Path) -> list[tuple]:
+    saved, source, data = (folder / name for name in ("model.json", "model.py", "data.csv"))
+    model.calibrate(*frame(500)).save(saved)
+    source.write_text(model.formula.export("numpy"))
+
+    def pair(feature: str, size: int, ours: tuple, theirs: tuple, name: str) -> tuple:
+        times = measure("-m", "termwise", *ours), measure("-c", *theirs)
+        return f"termwise {feature}", size, *(each["seconds"] for each in times), name
+
+    symbolic = _SYMPY, model.formula.to_sympy()
+    rows = [
+        pair(
+            "export --simplify", 0, ("export", saved, "--to", "c", "--simplify"), symbolic, "SymPy"
+        )
+    ]
+    for size in (100, 10**6):
+        X, y = frame(size)
+        X.assign(y=y).to_csv(data, index=False)
+        for feature, ours, script, name in (
+            ("predict", (), "pandas.Series(p).to_csv(sys.stdout, index=False)", "pandas"),
+            (
+                "predict --coverage",
+                (0.9,),
+                "pandas.DataFrame(numpy.c_[p, p - 1, p + 1]).to_csv(sys.stdout)",
+                "pandas",
+            ),
+            ("score", (), "print(numpy.std(p - y))", "pandas"),
+            ("report", (), _PLOTS, "pandas and twelve plots"),
+        ):
+            first, *flags = feature.split()
+            theirs = _BY_HAND + script, data, source, *model.formula.variables
+            rows.append(pair(feature, size, (first, saved, data, *flags, *ours), theirs, name))
+
+    def read() -> list:
+        return [[block.numbers(name) for name in block.names] for block in TableFile(data)]
+
+    return [
+        *rows,
+        ("reading CSV", 10**6, seconds(read, 3), seconds(partial(pd.read_csv, data), 3), "pandas"),
+    ]
+
+
+def main() -> None:
+    harness.options(__doc__).parse_args()
+    warnings.simplefilter("ignore")
+    model = SymbolicRegressor(max_iter=20_000).fit(*frame(3000)).model_
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [*fits(), *in_python(model), *commands(model, Path(folder))]
+    times = pd.DataFrame(rows, columns=["feature", "rows", "seconds", "baseline's", "baseline"])
+    times["speed-up"] = times["baseline's"] / times["seconds"]
+    harness.show(f"A formula of {model.size} nodes", times.set_index("feature"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The default search returns a law in its simplest form, and stops."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from sklearn.base import clone
+
+from termwise import Formula, SymbolicRegressor
+
+ROOT = Path(__file__).parents[2]
+X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (1000, 4)), columns=list("abcd"))
+WIDER = pd.DataFrame(np.random.default_rng(1).uniform(0.7, 4, (500, 4)), columns=list("abcd"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a*square(b)/(c*sqrt(d))",
+        "-2.71*a**1.3/b",
+        "a/(4*pi*b) + c",
+        "a*exp(-b*c/d)",
+        "a/sqrt(1 - square(b/(c + 5)))",
+        "cos(square(a) + 1.234)*b",
+        "asin(a/(b + 4))",
+        "10/(5 + square(a - 3) + square(b - 2))",
+    ],
+)
+def test_an_exact_law_is_found(text):
+    law = Formula.parse(text)
+    found = SymbolicRegressor().fit(X, law.evaluate(X)).formula_
+    np.testing.assert_allclose(found.evaluate(WIDER), law.evaluate(WIDER), 1e-9)
+    assert found.size <= law.size + 4
+    assert ("pi" in str(found)) == ("pi" in text)
+
+
+def test_it_stops_when_only_noise_remains(random):
+    y = 2 * X.a * X.b / X.c
+    found = SymbolicRegressor(max_iter=10**6).fit(X, y + random.normal(0, 0.1, len(y)))
+    assert found.formula_.to_sympy() == sympy.sympify("2*a*b/c")
+    assert found.n_iter_ < 200_000
+
+
+def test_a_confirmed_law_needs_no_margin():
+    found = SymbolicRegressor().fit(X, X.a / (3.2 - X.b)).formula_
+    assert found.evaluate({"a": 1, "b": 3.1}) == pytest.approx(10)
+    assert np.isnan(found.bounds({"a": (1, 3), "b": (1, 4)})).all()
+
+
+def test_errors_that_grow_with_the_target(random):
+    x = np.exp(random.uniform(0, 8, (60, 1)))
+    y = 3 * x[:, 0] ** 2 * random.lognormal(0, 0.01, 60)
+    assert str(SymbolicRegressor().fit(x, y).formula_) == "3*square(x0)"
+
+
+def test_keplers_third_law(command):
+    out = command("fit", ROOT / "examples/planets.csv", "--target", "period", "--no-holdout")[1]
+    assert out.startswith("period = distance**1.5\n")
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_the_srbench_entry(as_array):
+    entry = runpy.run_path(str(ROOT / "integrations/srbench/regressor.py"))
+    frame = X.set_axis(["x1", "gamma", "x0", "I"], axis=1)
+    est = clone(entry["est"]).fit(frame.to_numpy() if as_array else frame, X.a * X.b / (2 * X.c))
+    x1, gamma, x0, _ = symbols = sympy.symbols(list(frame))
+    found = sympy.sympify(entry["model"](est, frame), dict(zip(frame, symbols, strict=True)))
+    assert found == x1 * gamma / (2 * x0)
+    assert entry["complexity"](est) == 7

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from termwise import Formula
+from termwise.search.laws.identities import tidied
+from termwise.search.laws.neat import spelled
+from termwise.search.laws.refining import leaves_only_noise, refine
+from termwise.search.problem import Problem
+from tests.strategies import NAMES, formulas
+
+COLUMNS = np.random.default_rng(0).uniform([[0.5], [-2], [1]], 3, (3, 400))
+ROWS = dict(zip(NAMES, COLUMNS, strict=True))
+
+
+def problem(y):
+    return Problem(NAMES, COLUMNS, y, np.ones(400))
+
+
+@given(formulas(("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos", "pow")))
+def test_tidying_keeps_the_values_on_the_data(formula):
+    before, after = formula.evaluate(ROWS), tidied(formula, ROWS)
+    nudged = formula.evaluate({name: values * (1 + 1e-12) for name, values in ROWS.items()})
+    assert after.size <= formula.size
+    if np.isfinite(before).all() and np.abs(nudged - before).max() < 1e-8:
+        np.testing.assert_allclose(after.evaluate(ROWS), before, 1e-7, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("text", "simplest"),
+    [
+        ("a*square(a)/(a*c)", "square(a)/c"),
+        ("sqrt(square(a)*c)", "a*sqrt(c)"),
+        ("sqrt(square(b))", "sqrt(square(b))"),
+        ("exp(2*log(a) - b)", "square(a)*exp(-b)"),
+        ("sin(b + 1.5707963267948966)", "cos(b)"),
+        ("square(a) - 6*a + 9", "square(a - 3)"),
+    ],
+)
+def test_identities(text, simplest):
+    found, wanted = tidied(Formula.parse(text), ROWS), Formula.parse(simplest)
+    assert found.size <= wanted.size
+    np.testing.assert_allclose(found.evaluate(ROWS), wanted.evaluate(ROWS), 1e-12, 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("start", "law", "noise"),
+    [
+        ("0.16*a**1.01*c + 0.01", "0.5*a*c/pi", 0),
+        ("2.7*a - 0.01*b", "8/3*a", 1e-3),
+        ("0.4*exp(b)", "1/sqrt(2*pi)*exp(b)", 0),
+    ],
+)
+def test_constants_snap(start, law, noise, random):
+    y = Formula.parse(law).evaluate(ROWS) + random.normal(0, noise, 400)
+    found = refine(Formula.parse(start), problem(y), False, lambda formula: True)
+    assert (str(spelled(found.formula)), found.is_exact) == (law, not noise)
+
+
+def test_arbitrary_constants_rarely_snap(random):
+    def error(slope):
+        y = slope * COLUMNS[0] + random.normal(0, 0.01, 400)
+        found = refine(Formula.parse("2*a"), problem(y), False, lambda formula: True).formula
+        return abs(found.evaluate({"a": 1}) - np.linalg.lstsq(COLUMNS[:1].T, y)[0][0])
+
+    assert sum(error(slope) > 1e-9 for slope in random.uniform(1, 10, 40)) <= 4
+
+
+def test_a_missed_effect_is_not_noise(random):
+    y = COLUMNS[0] + random.normal(0, 0.1, 400)
+    assert leaves_only_noise(Formula.parse("a"), problem(y))
+    assert not leaves_only_noise(Formula.parse("a"), problem(y + 0.1 * np.sin(5 * COLUMNS[0])))
