@@ -4,6 +4,7 @@ Each input must be read or refused with an InputError, within two seconds.
 """
 
 import json
+import logging
 import random
 import signal
 import sys
@@ -130,6 +131,7 @@ def hang(*_: object) -> None:
 
 def main(parser: str, seconds: str) -> None:
     warnings.simplefilter("ignore")
+    logging.disable()
     random.seed(0)
     signal.signal(signal.SIGALRM, hang)
     with tempfile.TemporaryDirectory() as folder:

@@ -61,6 +61,8 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         ({"formulas": ["c +"]}, "cannot read the formula"),
         ({"formulas": ["z"]}, "unlisted 'z'"),
         ({"formulas": ["c", "c"]}, "one formula"),
+        ({"target": "\ud800"}, "damaged"),
+        ({"columns": [*(c.to_record() for c in COLUMNS), {"name": "c", "levels": ["a"]}]}, "'c'"),
         ({"link": "cube"}, "link 'cube'"),
         ({"columns": [{"name": "c", "low": "0", "high": 1}]}, "'low'"),
         ({"front": [None]}, "'formulas'"),

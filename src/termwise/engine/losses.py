@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _Step = tuple[Any, Any, Any]
+HUBER = 1.345
+"""The usual `width`, at which Huber's loss wastes 5% of normal data."""
 _EVIDENCE = 0.6
 """Added to the logistic deviance, so that a share of it is as many nats as in a regression."""
 

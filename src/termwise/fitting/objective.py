@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.losses import Loss
+from termwise.engine.losses import HUBER, Loss
 from termwise.errors import InputError
 from termwise.model.scores import LOSSES
 from termwise.search.checks import check_choice, check_number
 from termwise.search.problem import Problem
 
-_HUBER, _SEARCHING, _FINISHING = 1.345, 0.3, 0.03
-"""Where a loss turns from square to straight, in robust deviations of the residuals: for Huber's,
-and for absolute and quantile losses during the search and then in the final fit."""
+_SEARCHING, _FINISHING = 0.3, 0.03
+"""The widths of the absolute and quantile losses, in the search and in the final fit."""
 _DOUBT = 0.2
 """How many rows in all are taken to be mislabelled, which keeps the log-odds finite."""
 
@@ -63,7 +62,7 @@ class Objective:
         if self.loss == "relative_error":
             weights = weights * (size / y) ** 2
             return replace(problem, weights=weights if scale else weights / weights.mean())
-        width = _HUBER if self.loss == "huber" else _FINISHING if final else _SEARCHING
+        width = HUBER if self.loss == "huber" else _FINISHING if final else _SEARCHING
         return replace(problem, loss=Loss("huber", size, self.tilt, width))
 
     @staticmethod

@@ -31,6 +31,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
     try:
         document = json.loads(data)
+        json.dumps(document, ensure_ascii=False).encode()  # JSON allows half of a character.
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is damaged or is not JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:

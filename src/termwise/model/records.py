@@ -1,5 +1,6 @@
 """A Model as the plain data of its file, and back. See docs/model-file.md."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from termwise.errors import InputError
@@ -35,7 +36,8 @@ def document_of(model: "Model") -> dict[str, Any]:
 
 def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     columns = tuple(map(Column.from_record, field(document, "columns", list)))
-    kinds = {(column.name, bool(column.levels)) for column in columns}
+    counts = Counter(column.name for column in columns)
+    kinds = {(column.name, bool(column.levels)) for column in columns if counts[column.name] == 1}
     classes = tuple(field(document, "classes", list)) if "classes" in document else ()
     if len({*map(type, classes)} - {str, int, float, bool}) or len(set(classes)) != len(classes):
         raise InputError("it is damaged: 'classes' must be distinct texts or numbers")

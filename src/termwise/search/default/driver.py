@@ -137,6 +137,7 @@ class Search:
             )
             price, chains = price / 8, chains // 2
         elif is_small:
+            problem = panel.shielded(problem)
             fronts = self._stage([problem] * panel.SIZE, 1, self._schedule(0.5, 0.3))
             if not self.is_exact and (both := panel.with_consensus(problem, fronts, self.random)):
                 problem, price, chains = both, price / 4, chains // 2

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from termwise.engine.losses import FAMILIES
+from termwise.engine.losses import FAMILIES, HUBER, Loss
 from termwise.search.default.front import Front
 from termwise.search.default.region import widened
 from termwise.search.problem import Problem, nearest_rows
@@ -18,6 +18,8 @@ FEWEST_ROWS, _NEIGHBOURS = 30, 10
 _COPIES = 2
 """Made-up rows for each real one. Together they weigh as much as the real ones."""
 SIZE, _FOLDS = 8, 4
+_EXTREME = 4.5
+"""Deviations from the mean, which a few hundred normal values all but never reach."""
 
 
 def nearby_rows(columns: np.ndarray, copies: int, random: np.random.Generator) -> np.ndarray:
@@ -32,6 +34,14 @@ def nearby_rows(columns: np.ndarray, copies: int, random: np.random.Generator) -
 
 def _values(problem: Problem, program: np.ndarray) -> np.ndarray:
     return problem.values(problem.formula(program))
+
+
+def shielded(problem: Problem) -> Problem:
+    """If a few targets are extreme, a robust loss keeps them from buying terms of their own."""
+    is_extreme = np.abs(problem.y - problem.y.mean()).max() > _EXTREME * problem.y.std()
+    if problem.loss.family == "squared" and is_extreme:
+        return replace(problem, loss=Loss("huber", width=HUBER))
+    return problem
 
 
 def with_consensus(

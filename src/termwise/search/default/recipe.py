@@ -43,13 +43,14 @@ class Recipe(NamedTuple):
 
 RECIPE = Recipe()
 LAW_RECIPE = Recipe(
+    moves=(6, 12, 4),
     fewest_rows=256,
     iterations=12,
     caution=1.0,
     wildness=0.0,
     tangle=0.0,
     guarded=False,
-    plain=0.7,
-    constant_size=2,
+    plain=0.85,
+    constant_size=3,
     at_root=0.1,
 )

@@ -21,7 +21,7 @@ from termwise.search.laws.splitting import Split, draw_split
 from termwise.search.laws.views import draw_view, relatively
 from termwise.search.problem import Problem
 
-ROWS, MOST_SIZE = 2048, 70
+ROWS, MOST_SIZE = 2048, 76
 _LINEAGES = 8
 _FIRST_STEPS, _STEPS = 190, 1000
 """The edits in a leg: few at first, since most tables hold no law."""
@@ -127,8 +127,8 @@ class Hunt:
     ) -> None:
         """`restore` carries a formula for the rescaled `problem` over to the `original` rows."""
         self.restore, self.is_allowed, self.means = restore, is_allowed, means
-        # A guard against poles is dropped, and each constant counts twice.
-        size = min(MOST_SIZE, round(1.4 * setup.max_size))
+        # Here each constant counts as several nodes.
+        size = min(MOST_SIZE, 2 * setup.max_size + 2)
         setup = Setup(setup.region, size, LAW_RECIPE, setup.grammar, setup.signs)
         self.originals = original, relatively(original)
         rescaled = problem, replace(problem, weights=self.originals[1].weights)

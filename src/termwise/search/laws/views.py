@@ -29,7 +29,7 @@ _TRANSFORMS = {
     ("cos(y)", "acos(y)"): 1,
 }
 """Each function of the target and its inverse, and how often it is tried."""
-_ROWS, _LOCAL_SHARE = (128, 256), 0.25
+_ROWS, _LOCAL_SHARE = (128, 128, 256), 0.25
 
 
 class View(NamedTuple):
