@@ -1,6 +1,7 @@
 """Each feature's time, in Python and as a command, beside a baseline. Run it on an idle machine."""
 
 import tempfile
+import timeit
 import warnings
 from functools import partial
 from pathlib import Path
@@ -38,7 +39,7 @@ def fits() -> list[tuple]:
     from pyoperon.sklearn import SymbolicRegressor as Operon
 
     def timed(estimator: object, X: pd.DataFrame, y: np.ndarray) -> float:
-        return seconds(partial(estimator.fit, X.to_numpy(copy=True), y), 1)
+        return timeit.timeit(partial(estimator.fit, X.to_numpy(copy=True), y), number=1)
 
     rows = []
     for size, regressor, classifier in (

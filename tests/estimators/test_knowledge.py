@@ -150,3 +150,10 @@ def test_the_options_on_the_command_line(command, tmp_path, random):
         "-0.49", "-0.5"
     )
     assert "does not apply" in command(*fitting[:4], "--method", "syre", "--rising", "a")[2]
+
+
+def test_nested_operators_cannot_blow_up_an_export():
+    formula = Formula.parse(f"{'gauss(' * 60}a{')' * 60} where {GAUSS}")
+    assert len(formula.export("c")) < 5000
+    with pytest.raises(InputError, match="limit"):
+        formula.export("latex")

@@ -158,3 +158,18 @@ def test_the_user_is_told_what_is_set_aside():
     assert [name for name in X if repr(name) not in told] == ["x", "year"]
     assert "'leak' all but equals" in told
     assert fitted.predict(X.to_numpy()).tolist() == fitted.predict(X).tolist()
+
+
+def test_a_target_may_have_the_name_of_an_argument():
+    assert str(fit({"x": U}, pd.Series(2 * U, name="groups")).model_) == "groups = 2*x"
+
+
+def test_a_code_saved_with_a_decimal_point_is_the_same_category(command, tmp_path):
+    codes = pd.Series(np.arange(200) % 3, dtype="category")
+    fit({"code": codes}, 5.0 * (codes == 1)).save(tmp_path / "model")
+    (tmp_path / "data").write_text("code,other\n1.0,a\n2.0,b\n")
+    assert command("predict", tmp_path / "model", tmp_path / "data") == (
+        0,
+        "prediction\n5\n0\n",
+        "",
+    )

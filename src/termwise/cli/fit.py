@@ -122,15 +122,12 @@ def fit(
     signs = dict.fromkeys(rising or (), 1) | dict.fromkeys(falling or (), -1)
     loss = loss or ("quantile" if quantile is not None else None)
     objective = Objective(loss or Objective.loss, quantile)
-    options = {"max_size": max_size, "max_time": max_time, "max_iter": max_iter}
-    options |= {"operators": operators, "max_nesting": max_nesting, "guesses": guess}  # type: ignore[dict-item]
+    options: dict[str, Any] = {"max_size": max_size, "max_time": max_time, "max_iter": max_iter}
+    options |= {"operators": operators, "max_nesting": max_nesting, "guesses": guess}
+    options |= {"monotonic_cst": signs or None}
     fitter = Fitter(
         method,
-        {
-            name: value
-            for name, value in (options | {"monotonic_cst": signs or None}).items()
-            if value is not None
-        },
+        {name: value for name, value in options.items() if value is not None},
         Resources(seed, jobs, device=device, scheduler=scheduler, checkpoint=checkpoint),
         open_model(warm_start, None) if warm_start else None,
     )

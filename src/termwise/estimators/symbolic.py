@@ -21,6 +21,7 @@ from termwise.fitting.objective import Objective
 from termwise.fitting.resources import Resources, progress_bar
 from termwise.formula import Formula
 from termwise.model.member import Estimate
+from termwise.search.cluster import Cluster
 from termwise.search.default.settings import Settings
 from termwise.tables.table import is_partitioned
 
@@ -73,7 +74,7 @@ class _Symbolic(FormulaEstimator):
         with ExitStack() as stack:
             client = None
             if self.scheduler and is_partitioned(rows[0]):
-                client = stack.enter_context(resources.crew()).client  # type: ignore[attr-defined]
+                client = stack.enter_context(Cluster(self.scheduler)).client
             data = self._dataset(*rows, objective=objective, scheduler=client)
             if labels is not None:
                 self.classes_ = labels[[int(number) for number in data.classes]]

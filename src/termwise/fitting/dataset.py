@@ -68,7 +68,8 @@ class Dataset:
     ) -> "Dataset":
         """From a table of inputs in memory or in Dask. Rows of zero weight are left out."""
         objective = objective or Objective()
-        given = {target: y, "sample_weight": weights, "groups": groups}
+        weight, group = (name + " " * (name == target) for name in ("sample_weight", "groups"))
+        given = {target: y, weight: weights, group: groups}
         given = {name: values for name, values in given.items() if values is not None}
         if is_partitioned(X):
             partitions = Partitions(X, given, scheduler)
@@ -83,8 +84,8 @@ class Dataset:
         roles = Roles(
             choose_inputs(first, use or first.names, insist=bool(use)),
             column_of(target, "category" if objective.loss == "log_loss" else "number"),
-            None if weights is None else "sample_weight",
-            None if groups is None else "groups",
+            None if weights is None else weight,
+            None if groups is None else group,
         )
         blocks = (
             PartitionBlocks(partitions, roles)

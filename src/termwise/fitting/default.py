@@ -1,20 +1,18 @@
 """Fits a Model by the default search."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
 
-from termwise.errors import DataWarning, InputError
 from termwise.fitting import classes
 from termwise.fitting.dataset import Dataset
 from termwise.fitting.demands import Demands
-from termwise.fitting.finishing import Finisher, finishing_seconds
-from termwise.fitting.forms import Form, adapted, read_form
+from termwise.fitting.finishing import FRONT_ROWS, Finisher, finishing_seconds
 from termwise.fitting.fronts import assemble, largest_within
+from termwise.fitting.guesses import Guess, fit_guesses, gather_guesses
 from termwise.fitting.laws import LawFinder
 from termwise.fitting.rescaling import Rescaling
 from termwise.fitting.resources import Resources
@@ -31,28 +29,7 @@ from termwise.search.journal import Journal
 from termwise.search.problem import Problem
 
 
-def _forms(demands: Demands, earlier: Model | None) -> list[list[tuple[Formula, list[str]]]]:
-    """For each of the model's formulas: guesses and earlier ones, with their free constants."""
-    data, settings = demands.data, demands.settings
-    texts = [settings.guesses] if isinstance(settings.guesses, str | Formula) else settings.guesses
-    guesses = [adapted(read_form(text, settings.grammar.calls), data) for text in texts or ()]
-    for guess, _ in guesses:
-        if not demands.fits(guess):
-            raise InputError(f"the guess {guess} breaks max_size, operators or max_nesting")
-    count = len(data.classes) if len(data.classes) > 2 else 1
-    if earlier and (earlier.link != data.link or len(earlier.formulas) != count):
-        raise InputError("a warm start needs a model with the same link and classes")
-    forms = [list(guesses) for _ in range(count)]
-    for member in earlier.front if earlier else ():
-        for mine, formula in zip(forms, member.formulas, strict=True):
-            formula, absent = adapted(formula, data)
-            if absent:
-                raise InputError(f"a warm start needs the column {absent[0]!r}")
-            mine += [(formula, [])] * demands.fits(formula)
-    return forms
-
-
-def _journal(demands: Demands, resources: Resources, forms: object) -> Journal:
+def _journal(demands: Demands, resources: Resources, guesses: object) -> Journal:
     if resources.checkpoint is None:
         return Journal()
     data = demands.data
@@ -62,7 +39,7 @@ def _journal(demands: Demands, resources: Resources, forms: object) -> Journal:
         data.objective,
         resources.seed,
         data.columns,
-        forms,
+        guesses,
     )
     digest = hashlib.sha256(repr(facts).encode())
     for array in (data.problem.columns, data.problem.y, data.problem.weights, data.groups):
@@ -81,52 +58,40 @@ class _Fit:
         self,
         problem: Problem,
         rescaling: Rescaling,
-        forms: Sequence[tuple],
+        guesses: Sequence[Guess],
         groups: np.ndarray | None,
     ) -> Search:
         data, settings = self.demands.data, self.demands.settings
-        trial = replace(problem, loss=problem.loss.following(problem.y, 0.0)).rows(
-            slice(None, None, len(problem.y) // 2000 + 1)
-        )
-        guesses = [Form(formula, names, trial) for formula, names in forms]
-        fitted = [form.filled(form.fit()) for form in guesses]
-        for form, formula in zip(guesses, fitted, strict=True):
-            if form.names and not self.demands.is_safe(formula):
-                message = (
-                    f"the guess {form.formula} may be undefined near the data, or break a "
-                    "constraint, so it is kept only if it proves to be a law"
-                )
-                warnings.warn(message, DataWarning, stacklevel=2)
-        is_wavy = any(form.names and {"sin", "cos"} & {*form.formula.tree} for form in guesses)
+        starts = fit_guesses(guesses, problem, self.demands)
+        # A user who guesses at a wave may well mean a fast one.
+        is_wavy = any(g.is_the_users and {"sin", "cos"} & {*g.formula.tree} for g in guesses)
         signs = [(problem.names.index(key), sign) for key, sign in self.demands.signs.items()]
         task = Task(
-            rescaling.problem(replace(problem, calls=settings.grammar.calls)),
+            rescaling.problem(problem),
             groups,
             # The search's margin is a little wider, to leave room for rounding the constants.
             rescaling.apply(np.array(list(data.ranges(1.05 * MARGIN).values()))),
             rescaling.apply(np.array(list(data.ranges(0).values()))),
             # Given more nodes than rows, the search would find a formula for any target.
-            min(settings.max_size, max([len(problem.y) + 2, *(f.formula.size for f in guesses)])),
+            min(settings.max_size, max([len(problem.y) + 2, *(start.size for start in starts)])),
             settings.grammar,
             np.array(signs, np.int64).reshape(-1, 2),
-            list(map(rescaling.rescaled, fitted)),
+            list(map(rescaling.rescaled, starts)),
             self.recipe._replace(turns=1e4) if is_wavy else self.recipe,
             self.resources.device,
         )
         return Search(task, self.means, self.resources.seed)
 
     def formulas(
-        self, raw: Problem, forms: Sequence[tuple], groups: np.ndarray | None
+        self, raw: Problem, guesses: Sequence[Guess], groups: np.ndarray | None
     ) -> tuple[Formula, list[Formula], bool]:
         """The default formula, the others, and whether the default is a law."""
         data, budget = self.demands.data, self.means.budget
         raw = replace(raw, calls=self.demands.settings.grammar.calls)
-        problem, finisher = (
-            data.objective.posed(raw),
-            Finisher(self.demands, data.objective.posed(raw, final=True)),
-        )
+        problem = data.objective.posed(raw)
+        finisher = Finisher(self.demands, data.objective.posed(raw, final=True))
         rescaling = Rescaling.of(problem)
-        search = self._search(problem, rescaling, forms, groups)
+        search = self._search(problem, rescaling, guesses, groups)
         outcome = search.scout()
         laws = LawFinder(search, finisher, rescaling, outcome)
         if laws.applies:
@@ -136,9 +101,8 @@ class _Fit:
             if laws.applies and laws.is_near(outcome):
                 laws.hunt(outcome)
         if lesson := search.lesson:
-            finisher = replace(
-                finisher, problem=replace(lesson, columns=rescaling.original(lesson.columns))
-            )
+            lesson = replace(lesson, columns=rescaling.original(lesson.columns))
+            finisher = Finisher(self.demands, lesson)
         grace = budget.elapsed + 0.3
         restored = Outcome(list(map(rescaling.restore, outcome.formulas)), outcome.chosen)
         size, front = finisher.front(
@@ -149,30 +113,25 @@ class _Fit:
             return law, front, True
         return largest_within(front, size), front, False
 
-    def single(self, forms: Sequence[tuple]) -> tuple[Member, list[Member]]:
+    def single(self, guesses: Sequence[Guess]) -> tuple[Member, list[Member]]:
         data, budget = self.demands.data, self.means.budget
-        chosen, others, is_law = self.formulas(data.problem, forms, data.groups)
+        chosen, others, is_law = self.formulas(data.problem, guesses, data.groups)
         finisher = Finisher(self.demands, data.objective.posed(data.problem, final=True))
         others = [formula for formula in others if formula is not chosen]
         seconds = 0 if budget.interrupted else budget.seconds - budget.elapsed
         chosen = finisher.on_every_row(chosen, seconds, is_law)
-        is_sampled = data.whole is not None
-        default, front = assemble(
-            data.member(chosen),
-            map(data.member, others),
-            is_law or is_sampled or bool(data.classes),
-        )
-        rows = data.whole.rows if data.whole else len(data.problem.y)
+        # In these cases a smaller member's lower training error does not make it the better one.
+        insist = is_law or data.whole is not None or bool(data.classes)
+        default, front = assemble(data.member(chosen), map(data.member, others), insist)
         few = finisher.problem.rows(slice(None, None, len(data.problem.y) // 8192 + 1))
 
         def estimated(member: Member) -> Member:
+            problem, rows = few, min(len(data.problem.y), FRONT_ROWS)
             if member is default:
-                return member._replace(constants=estimates(member.formula, finisher.problem, rows))
-            return member._replace(
-                constants=estimates(member.formula, few, min(len(data.problem.y), 16_384))
-            )
+                problem, rows = finisher.problem, data.total_rows
+            return member._replace(constants=estimates(member.formula, problem, rows))
 
-        return estimated(default), list(map(estimated, front))
+        return default, list(map(estimated, front))
 
 
 def fit_default(
@@ -184,26 +143,23 @@ def fit_default(
 ) -> tuple[Model, Budget]:
     """The model, and the budget as spent, which says whether Ctrl-C cut the search short."""
     demands = Demands(data, settings)
-    monotonic, forms = demands.monotonic, _forms(demands, earlier)
+    monotonic, guesses = demands.monotonic, gather_guesses(demands, earlier)
     data.objective.check(data.problem.y, data.target)
-    journal = _journal(demands, resources, forms)
+    journal = _journal(demands, resources, guesses)
     with resources.crew() as crew:
         compile_search()
         rows = len(data.problem.y)
-        budget = Budget(settings, rows, searches=max(len(forms) - 1, 1))
-        seconds = finishing_seconds(min(rows, 32_768), settings.max_size)
-        budget.reserve = min(
-            seconds + 2e-7 * (data.whole.rows if data.whole else 0) * 3, budget.seconds / 4
-        )
+        budget = Budget(settings, rows, searches=max(len(guesses) - 1, 1))
+        budget.reserve = min(finishing_seconds(data, settings.max_size), budget.seconds / 4)
         fit = _Fit(demands, Means(crew, budget, journal, resources.progress), resources, recipe)
         with budget.interruptible():
-            if len(forms) == 1:
-                default, front = fit.single(forms[0])
+            if len(guesses) == 1:
+                default, front = fit.single(guesses[0])
             else:
                 default, front = classes.fit_each(
                     demands,
                     budget,
-                    lambda k, problem, groups: fit.formulas(problem, forms[k], groups)[:2],
+                    lambda k, problem, groups: fit.formulas(problem, guesses[k], groups)[:2],
                 )
     if budget.interrupted:
         journal.write()

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from termwise.fitting.dataset import Dataset
 from termwise.fitting.demands import Demands
 from termwise.fitting.polish import polish
 from termwise.formula import Formula
@@ -20,13 +21,14 @@ from termwise.search.problem import Problem
 
 _STEP = 1.05
 """Each member of the front is at least this many times the size of the one before."""
-_FRONT_ROWS = 16_384
+FRONT_ROWS = 16_384
 """The rows to which the members other than the chosen one are fitted."""
 
 
-def finishing_seconds(rows: int, max_size: int) -> float:
+def finishing_seconds(data: Dataset, max_size: int) -> float:
     """About how long a front takes to finish."""
-    return max_size * (1e-3 + 2e-7 * rows)
+    front = max_size * (1e-3 + 2e-7 * min(len(data.problem.y), 2 * FRONT_ROWS))
+    return front + (6e-7 * data.whole.rows if data.whole else 0)
 
 
 def _worth_finishing(outcome: Outcome) -> list[Formula]:
@@ -74,8 +76,8 @@ class Finisher:
         chosen, *others = _worth_finishing(outcome)
         default, rows = self.finish(chosen), len(self.problem.y)
         brief = self
-        if rows > _FRONT_ROWS:
-            picks = np.sort(np.random.default_rng(0).choice(rows, _FRONT_ROWS, replace=False))
+        if rows > FRONT_ROWS:
+            picks = np.sort(np.random.default_rng(0).choice(rows, FRONT_ROWS, replace=False))
             brief = replace(self, problem=self.problem.rows(picks))
         found = [brief.finish(f, 5) for f in others if f.size == 1 or not is_late()]
         return (default or chosen).size, [formula for formula in (*found, default) if formula]

@@ -20,9 +20,12 @@ class Fitter:
     interrupted: bool = False
 
     def __post_init__(self) -> None:
-        given = {"warm_start": self.earlier, "checkpoint": self.resources.checkpoint}
-        given |= {"scheduler": self.resources.scheduler}  # type: ignore[dict-item]
-        given |= {"device": self.resources.device != "cpu" and self.method != "sgp-dt"}  # type: ignore[dict-item]
+        given = {
+            "warm_start": self.earlier,
+            "checkpoint": self.resources.checkpoint,
+            "scheduler": self.resources.scheduler,
+            "device": self.resources.device != "cpu" and self.method != "sgp-dt",
+        }
         self._refuse([*self.options, *(name for name, value in given.items() if value)])
         self.settings = Settings(**self.options)
 

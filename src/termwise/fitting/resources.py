@@ -10,6 +10,7 @@ import joblib
 
 from termwise.errors import InputError
 from termwise.search.checks import check_choice, check_whole
+from termwise.search.cluster import Cluster
 from termwise.search.crew import Crew, Threads
 from termwise.search.problem import Progress
 from termwise.tables.output import check_writable
@@ -49,8 +50,6 @@ class Resources:
         return wanted if wanted > 0 else max(joblib.cpu_count() + 1 + wanted, 1)
 
     def crew(self) -> Crew:
-        from termwise.search.cluster import Cluster
-
         return Cluster(self.scheduler) if self.scheduler else Threads(self.threads)
 
 

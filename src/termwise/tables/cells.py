@@ -129,7 +129,10 @@ class Cells:
                 return text
             # "None" is more often a category than a gap.
             blank = is_gap and text.lower() != "none"
-            return spellings.get(loosely(text), "" if blank else normalize("NFC", text))
+            whole = text.removesuffix(".0")  # A code in a column with gaps is often saved so.
+            return spellings.get(loosely(text)) or spellings.get(
+                whole, "" if blank else normalize("NFC", text)
+            )
 
         coded = self.text.dictionary_encode()
         gaps = np.asarray(pc.match_substring_regex(coded.dictionary, _MISSING))

@@ -124,7 +124,7 @@ class Dialect(NamedTuple):
     number: Callable[[float], str] = repr
     brackets: str = "({})"
     has_statements: bool = True
-    longest: float = math.inf
+    longest: float = 2**24
     text: Callable[[str], str] = json.dumps
     """Writes a category as a literal."""
 

@@ -59,6 +59,13 @@ class _Stage:
     is_over: bool = False
 
 
+def _round_of(whole: Work, part: float, is_exact: bool) -> Work:
+    """That part of each of the budget's limits, cut to one round."""
+    pairs = zip(whole, _ROUND, strict=True)
+    work = Work(*(min(part * limit, most) if limit < math.inf else limit for limit, most in pairs))
+    return work._replace(steps=min(work.steps, _PATIENCE / 2)) if is_exact else work
+
+
 def _run(grounds: Sequence[Ground], job: tuple[int, Chain, Leg]) -> tuple[Chain, Front, Work]:
     return grounds[job[0]].run(*job[1:])
 
@@ -82,12 +89,7 @@ def run_stage(
         now = min((budget.spent - stage.begin) / span, 1)
         then = min((stage.meetings + 1) / schedule.meetings, 1)
         part = span * max(then - now, 0.1 / schedule.meetings)
-        # With a time limit alone, a round's work is not capped, as it depends on the crew's size.
-        amounts = [
-            min(part * a, b) if a < math.inf else a for a, b in zip(whole, _ROUND, strict=True)
-        ]
-        if stage.exact < math.inf:
-            amounts[0] = min(amounts[0], _PATIENCE / 2)
+        amounts = _round_of(whole, part, stage.exact < math.inf)
         allowance = Work(*(amount / count for amount, count in zip(amounts, sharers, strict=True)))
         then = now + min(a / b for a, b in zip(amounts, whole, strict=True) if b < math.inf) / span
         first, last = (min(schedule.size(share), stage.exact - 1) for share in (now, then))

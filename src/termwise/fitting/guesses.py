@@ -1,0 +1,60 @@
+"""Formulas for the search to start from: the user's guesses, and an earlier model's front."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from termwise.errors import DataWarning, InputError
+from termwise.fitting.demands import Demands
+from termwise.fitting.forms import Form, adapted, read_form
+from termwise.formula import Formula
+from termwise.model import Model
+from termwise.search.problem import Problem
+
+_ROWS = 2000
+
+
+class Guess(NamedTuple):
+    formula: Formula
+    free: list[str]
+    """The names of the constants to fit."""
+    is_the_users: bool
+
+
+def gather_guesses(demands: Demands, earlier: Model | None) -> list[list[Guess]]:
+    """Those for each of the model's formulas, checked before the search."""
+    data, settings = demands.data, demands.settings
+    texts = [settings.guesses] if isinstance(settings.guesses, str | Formula) else settings.guesses
+    forms = [read_form(text, settings.grammar.calls) for text in texts or ()]
+    own = [Guess(*adapted(form, data), True) for form in forms]
+    for guess in own:
+        if not demands.fits(guess.formula):
+            raise InputError(f"the guess {guess.formula} breaks max_size, operators or max_nesting")
+    count = len(data.classes) if len(data.classes) > 2 else 1
+    if earlier and (earlier.link != data.link or len(earlier.formulas) != count):
+        raise InputError("a warm start needs a model with the same link and classes")
+    guesses = [list(own) for _ in range(count)]
+    for member in earlier.front if earlier else ():
+        for mine, formula in zip(guesses, member.formulas, strict=True):
+            formula, absent = adapted(formula, data)
+            if absent:
+                raise InputError(f"a warm start needs the column {absent[0]!r}")
+            if demands.fits(formula):
+                mine.append(Guess(formula, [], False))
+    return guesses
+
+
+def fit_guesses(guesses: Sequence[Guess], problem: Problem, demands: Demands) -> list[Formula]:
+    rows = problem.rows(slice(None, None, len(problem.y) // _ROWS + 1))
+    rows, fitted = replace(rows, loss=rows.loss.following(rows.y, 0.0)), []
+    for guess in guesses:
+        form = Form(guess.formula, guess.free, rows)
+        fitted.append(form.filled(form.fit()))
+        if guess.is_the_users and not demands.is_safe(fitted[-1]):
+            message = (
+                f"the guess {guess.formula} may be undefined near the data, or break a "
+                "constraint, so it is kept only if it proves to be a law"
+            )
+            warnings.warn(message, DataWarning, stacklevel=2)
+    return fitted

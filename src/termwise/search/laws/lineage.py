@@ -1,0 +1,114 @@
+"""A lineage: one chain with its own view of the data, which lives as long as it improves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from termwise.search.default.budget import Work
+from termwise.search.default.chain import Chain, Ground, Leg
+from termwise.search.default.front import Front
+from termwise.search.default.recipe import LAW_RECIPE
+from termwise.search.journal import recorded
+from termwise.search.laws.powers import power_laws
+from termwise.search.laws.refining import NODE_NATS
+from termwise.search.laws.splitting import Split, draw_split
+from termwise.search.laws.views import draw_view
+
+PRICE = 0.2
+"""What a node must earn, in the logarithm of the error, for a lineage to count as improving."""
+_STALE, _TEMPERATURE = 2, 0.45
+_HEIRS, _SPLITS, _POWERS, _CAPPED = 0.25, 0.35, 0.4, 0.3
+"""The chances that a new lineage inherits a formula, takes a part of one, starts from a product
+of powers, and stays small."""
+
+
+def _cost(front: Front) -> float:
+    return front.cost(front.best(PRICE), PRICE) if front.members else math.inf
+
+
+@recorded
+@dataclass
+class Lineage:
+    view: int
+    """The seed of its view; 0 and 1 are the whole data, with absolute and relative errors."""
+    chain: Chain
+    split: Split | None = None
+    """The part of a formula whose values it views, in place of the target."""
+    front: Front = field(default_factory=Front)
+    stale: int = 0
+
+    @classmethod
+    def born(
+        cls, whole: Ground, fronts: Sequence[Front], is_exact: bool, random: np.random.Generator
+    ) -> "Lineage":
+        """`fronts` are the best so far in views 0 and 1. An exact law has more heirs."""
+        seed, kind = int(random.integers(2**62)), int(random.integers(2))
+        front, grammar = fronts[kind], whole.setup.grammar
+
+        def chain(program: np.ndarray) -> Chain:
+            return Chain(program, seed, LAW_RECIPE.fewest_rows, PRICE)
+
+        def leader(spread: float) -> np.ndarray:
+            return front.program(front.best(PRICE * random.lognormal(-0.5, spread)))
+
+        if front.members and (random.random() < _HEIRS or (is_exact and random.random() < 0.4)):
+            return cls(kind, chain(leader(1.0)))
+        view = int(random.integers(2, 2**62))
+        is_splitting = front.members and random.random() < _SPLITS
+        if is_splitting and (split := draw_split(whole.problem, leader(0.5), random)):
+            return cls(view, chain(whole.constant), split)
+        problem = draw_view(whole.problem, grammar, view).problem
+        if random.random() < _POWERS and (products := power_laws(problem)[:2]):
+            product = products[random.integers(len(products))]
+            if product.size < whole.setup.max_size / 2 and grammar.allows(product):
+                return cls(view, chain(problem.program(product)))
+        return cls(view, chain(replace(whole, problem=problem).constant))
+
+    @property
+    def is_alive(self) -> bool:
+        return self.stale < _STALE
+
+    @property
+    def cap(self) -> float:
+        """Some stay small, since an approximation needs more nodes than a short law does."""
+        is_capped = self.view > 1 and self.view % 100 < 100 * _CAPPED
+        return 8 + self.view // 100 % 11 if is_capped else math.inf
+
+    def grown(self, ground: Ground, allowance: Work) -> tuple["Lineage", Work]:
+        """After growing one of its best formulas, and shrinking it again."""
+        chain, front, random = self.chain, Front(), np.random.default_rng(self.chain.seed + 1)
+        front.absorb(self.front)
+        if front.members:
+            price = PRICE * random.lognormal(0, 0.8)
+            chain = replace(chain, program=front.program(front.best(price)))
+        start, exact, done = len(chain.program), front.least(10 * ground.exact), np.zeros(3)
+        top = min(start + random.uniform(6, 24), ground.setup.max_size - 4, exact + 8, self.cap)
+        for sizes, share in (((min(start + 4, top), top), 0.65), ((top, 0.6 * top), 0.35)):
+            leg = Leg(Work(*(share * amount for amount in allowance)), sizes, _TEMPERATURE, 1.0)
+            chain, found, work = ground.run(chain, leg)
+            front.absorb(found)
+            done += work
+        stale = 0 if _cost(front) < _cost(self.front) - 0.1 else self.stale + 1
+        return replace(self, chain=chain, front=front, stale=stale), Work(*done.tolist())
+
+
+def run_leg(
+    grounds: Sequence[Ground], job: tuple[Lineage, Work]
+) -> tuple[Lineage, list[Front], Work]:
+    """The lineage after a leg, its new finds as judged on each of the grounds, and its work."""
+    (before, allowance), whole = job, grounds[0]
+    problem = before.split.problem(whole.problem) if before.split else whole.problem
+    view = draw_view(problem, whole.setup.grammar, before.view) if before.view > 1 else None
+    ground = replace(whole, problem=view.problem) if view else grounds[before.view]
+    after, done = before.grown(ground, allowance)
+    front, judged = after.front, [Front() for _ in grounds]
+    prices = (0.6, PRICE, 0.05, 2 * NODE_NATS / len(ground.problem.y)) if front.members else ()
+    for size in sorted({front.best(price) for price in prices}):
+        if size not in before.front.members or front.loss(size) < 0.999 * before.front.loss(size):
+            program = view.restored(front.program(size)) if view else front.program(size)
+            program = before.split.grafted(program) if before.split else program
+            for verdicts, judge in zip(judged, grounds, strict=True):
+                verdicts.absorb(judge.judge(program))
+    return after, judged, done
