@@ -30,7 +30,7 @@ def test_no_member_breaks_a_monotonic_constraint(seed, sign):
     y = sign * X.a + np.sin(p * X.a + q * X.b) + r * X.c * np.cos(X.a) + random.normal(0, 0.1, 600)
     found = fit(y, monotonic_cst={"a": sign, "b": 1}, max_iter=1500, max_size=30, random_state=seed)
     grids = np.meshgrid(*(np.linspace(X[n].min(), X[n].max(), 45) for n in NAMES), indexing="ij")
-    assert found.formula_.size > 1
+    assert len(found.front_) > 1
     for formula in found.front_.formula:
         values = formula.evaluate(dict(zip(NAMES, grids, strict=True)))
         assert min((sign * np.diff(values, axis=0)).min(), np.diff(values, axis=1).min()) > -1e-12

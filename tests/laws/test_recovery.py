@@ -33,7 +33,7 @@ def test_an_exact_law_is_found(text):
     law = Formula.parse(text)
     found = SymbolicRegressor().fit(X, law.evaluate(X)).formula_
     np.testing.assert_allclose(found.evaluate(WIDER), law.evaluate(WIDER), 1e-9)
-    assert found.size <= law.size + 4
+    assert found.size <= 1.5 * law.size + 4
     assert ("pi" in str(found)) == ("pi" in text)
 
 

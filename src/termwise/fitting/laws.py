@@ -14,6 +14,7 @@ from termwise.formula import Formula
 from termwise.formula.tree import Constant
 from termwise.model.scores import root_mean_square
 from termwise.search.default.driver import Outcome, Search
+from termwise.search.default.panel import FEWEST_ROWS
 from termwise.search.laws.hunt import ROWS, Hunt
 from termwise.search.laws.neat import is_neat, spelled
 from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit
@@ -22,7 +23,7 @@ from termwise.search.precise import Constants
 from termwise.search.problem import Problem
 
 _MOST_COLUMNS, _FEWEST_ROWS = 100, 4
-_OUTLYING = 5.0
+_OUTLYING, _LOOSE = 5.0, 0.05
 _CONFIRMED, _PLAUSIBLE, _RELATIVE = 0.15, 0.33, 0.06
 """The most error, as a share of the target's deviation, of a law that needs no margin and of one
 that has it; and the most relative error of a law whose errors are relative."""
@@ -118,9 +119,13 @@ class LawFinder:
         if not (is_confirmed or (error < _PLAUSIBLE and demands.is_safe(formula))):
             return None
 
+        # A loose law is only another ordinary formula, and must also predict as well as those.
+        is_loose = error > _LOOSE and len(problem.y) >= FEWEST_ROWS
+        node_nats = 1.0 if is_loose else NODE_NATS
+
         def length(formula: Formula, problem: Problem) -> float:
             free = [n for n in formula.tree if isinstance(n, Constant) and not is_neat(n.value)]
-            return misfit(formula, problem) + NODE_NATS * (formula.size + 2 * len(free))
+            return misfit(formula, problem) + node_nats * (formula.size + 2 * len(free))
 
         problems = (self.problem, problem)[: 1 + law.is_relative]
         mine = min(length(formula, each) for each in problems)
