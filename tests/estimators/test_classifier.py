@@ -58,6 +58,10 @@ def test_exports_give_probabilities_or_the_class(iris, target, tmp_path):
     assert np.array(model.classes)[numbers.astype(int)].tolist() == model.predict(rows).tolist()
 
 
+def test_the_smallest_member_gives_the_classes_shares(iris):
+    assert iris[2].front[0].error == pytest.approx(np.log(3), abs=0.01)
+
+
 def test_each_class_is_explained(iris):
     rows, y, model = iris
     assert np.mean(model.predict(rows) == y) > 0.95

@@ -26,7 +26,7 @@ WIDER = pd.DataFrame(np.random.default_rng(1).uniform(0.7, 4, (500, 4)), columns
         "a/sqrt(1 - square(b/(c + 5)))",
         "cos(square(a) + 1.234)*b",
         "asin(a/(b + 4))",
-        "10/(5 + square(a - 3) + square(b - 2))",
+        "10/(5 + square(a - 3) + square(b - 2) + square(c - 1) + square(d - 3))",
     ],
 )
 def test_an_exact_law_is_found(text):

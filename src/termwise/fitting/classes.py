@@ -56,5 +56,7 @@ def fit_each(demands: Demands, budget: Budget, seek: Seek) -> tuple[Member, list
     while size > 1:
         size = size * 2 // 3
         within = {k: largest_within(front, size) for k, front in fronts.items()}
-        members.append(_jointly(demands, within, cycles // 2 * (not budget.is_late())))
+        # These were sought beside larger formulas for the other classes, so they need the refit.
+        cycles = 6 * _CYCLES if size == 1 else _CYCLES * (not budget.is_late())
+        members.append(_jointly(demands, within, cycles))
     return assemble(default, members, insist=True)

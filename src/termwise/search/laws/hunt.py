@@ -16,6 +16,7 @@ from termwise.search.default.stages import Means
 from termwise.search.default.worker import Setup
 from termwise.search.journal import recorded
 from termwise.search.laws.lineage import PRICE, Lineage, run_leg
+from termwise.search.laws.polynomials import polynomial_laws
 from termwise.search.laws.powers import power_laws
 from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, refine
 from termwise.search.laws.views import relatively
@@ -161,6 +162,8 @@ class Hunt:
         state = _State(seed)
         for formula in [*power_laws(self.grounds[0].problem), *starts]:
             self._offer(state, formula)
+        for formula in polynomial_laws(self.grounds[0].problem):
+            self._refine(state, formula, 0)
         self._refine_leaders(state, at_end=False)
         state.is_over = state.is_settled = self._is_settled(state)
         state = journal.begin(state, budget)

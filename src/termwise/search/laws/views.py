@@ -16,7 +16,7 @@ from termwise.formula.tree import Constant, Variable, substitute
 from termwise.search.default.grammar import Grammar
 from termwise.search.problem import Problem
 
-_TRANSFORMS = {
+TRANSFORMS = {
     ("y", "y"): 10,
     ("log(y)", "exp(y)"): 4,
     ("square(y)", "sqrt(y)"): 3,
@@ -83,7 +83,7 @@ def _rows(problem: Problem, random: np.random.Generator) -> np.ndarray:
 def draw_view(whole: Problem, grammar: Grammar, seed: int) -> View:
     random = np.random.default_rng(seed)
     problem = whole.rows(_rows(whole, random))
-    choices = [texts for texts, count in _TRANSFORMS.items() for _ in range(count)]
+    choices = [texts for texts, count in TRANSFORMS.items() for _ in range(count)]
     with np.errstate(all="ignore"):
         while True:
             texts = choices[random.integers(len(choices))]
