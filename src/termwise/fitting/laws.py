@@ -23,10 +23,12 @@ from termwise.search.precise import Constants
 from termwise.search.problem import Problem
 
 _MOST_COLUMNS, _FEWEST_ROWS = 100, 4
-_OUTLYING, _LOOSE = 5.0, 0.05
-_CONFIRMED, _PLAUSIBLE, _RELATIVE = 0.15, 0.33, 0.06
+_OUTLYING = 5.0
+"""The robust deviations beyond which a residual marks an outlier."""
+_LOOSE = 0.05
+_CONFIRMED, _PLAUSIBLE, _RELATIVE = 0.15, 0.33, 0.04
 """The most error, as a share of the target's deviation, of a law that needs no margin and of one
-that has it; and the most relative error of a law whose errors are relative."""
+that has it; and the most median relative error of a law whose errors are relative."""
 
 
 def _sure_share(seconds: float, max_size: int) -> float:
@@ -113,7 +115,7 @@ class LawFinder:
         if law.is_relative and not law.is_exact:
             with np.errstate(all="ignore"):
                 shares = problem.values(formula) / problem.y - 1
-            error = error if np.median(np.abs(shares)) < _RELATIVE / 1.5 else math.inf
+            error = error if np.median(np.abs(shares)) < _RELATIVE else math.inf
         sample = relatively(self.sample) if law.is_relative else self.sample
         is_confirmed = error < _CONFIRMED and (law.is_exact or leaves_only_noise(formula, sample))
         if not (is_confirmed or (error < _PLAUSIBLE and demands.is_safe(formula))):

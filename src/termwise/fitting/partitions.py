@@ -21,10 +21,6 @@ def _part(frame: Any, names: list[str], *answers: Any) -> Part:
     )
 
 
-def _apply(function: Callable[[Block, int], T], roles: Roles, number: int, *part: Any) -> T:
-    return function(roles.read(_part(*part)), number)
-
-
 class Partitions:
     def __init__(self, frame: Any, answers: dict[str, Any], scheduler: Any) -> None:
         for name, series in answers.items():
@@ -61,8 +57,8 @@ class PartitionBlocks(Blocks):
     def map(self, function: Callable[[Block, int], T]) -> Iterator[T]:
         roles = self.roles
 
-        def task(number: int, *part: Any) -> list[T]:
-            return [_apply(function, roles, number, *part)]
+        def task(number: int, *part: Any) -> T:
+            return function(roles.read(_part(*part)), number)
 
         calls = [(number, *part) for number, part in enumerate(self.partitions.parts)]
-        return (result for (result,) in self.partitions.compute(task, calls))
+        return iter(self.partitions.compute(task, calls))
