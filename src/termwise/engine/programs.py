@@ -91,6 +91,11 @@ def decode(program: np.ndarray, names: Sequence[Key], calls: Sequence[str] = ())
     )
 
 
+def shape_of(program: np.ndarray) -> bytes:
+    """What programs that differ only in their constants have in common."""
+    return program["op"].tobytes() + program["column"].tobytes()
+
+
 @inline
 def arity(op: int) -> int:
     return int(op > CONSTANT) + int(op >= FIRST_BINARY)

@@ -14,7 +14,6 @@ from termwise.fitting.finishing import FRONT_ROWS, Finisher, finishing_seconds
 from termwise.fitting.fronts import assemble, largest_within
 from termwise.fitting.guesses import Guess, fit_guesses, gather_guesses
 from termwise.fitting.laws import LawFinder
-from termwise.fitting.rescaling import Rescaling
 from termwise.fitting.resources import Resources
 from termwise.fitting.uncertainty import estimates
 from termwise.formula import Formula
@@ -27,6 +26,7 @@ from termwise.search.default.settings import Settings
 from termwise.search.default.stages import Means
 from termwise.search.journal import Journal
 from termwise.search.problem import Problem
+from termwise.search.rescaling import Rescaling
 
 
 def _journal(demands: Demands, resources: Resources, guesses: object) -> Journal:

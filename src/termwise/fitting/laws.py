@@ -9,7 +9,6 @@ import numpy as np
 from termwise.engine.losses import Loss, robust_deviation
 from termwise.fitting.finishing import Finisher
 from termwise.fitting.polish import polish
-from termwise.fitting.rescaling import Rescaling
 from termwise.formula import Formula
 from termwise.formula.tree import Constant
 from termwise.model.scores import root_mean_square
@@ -18,9 +17,11 @@ from termwise.search.default.panel import FEWEST_ROWS
 from termwise.search.laws.hunt import ROWS, Hunt
 from termwise.search.laws.neat import is_neat, spelled
 from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit
+from termwise.search.laws.terrain import Terrain
 from termwise.search.laws.views import relatively
 from termwise.search.precise import Constants
 from termwise.search.problem import Problem
+from termwise.search.rescaling import Rescaling
 
 _MOST_COLUMNS, _FEWEST_ROWS = 100, 4
 _OUTLYING = 5.0
@@ -75,17 +76,11 @@ class LawFinder:
         """It starts from the user's guesses, and from what the ordinary search has found."""
         search, demands = self.search, self.finisher.demands
         self.sample = self.problem.rows(self.random.permutation(len(self.problem.y))[:ROWS])
-        hunt = Hunt(
-            self.rescaling.problem(self.sample),
-            self.sample,
-            self.rescaling.restore,
-            self._is_allowed,
-            search.setup,
-            search.means,
-        )
+        terrain = Terrain(self.sample, self.rescaling, search.setup, search.means.budget)
         share = _sure_share(search.means.budget.seconds, demands.settings.max_size)
-        starts = [*search.task.guesses, *outcome.formulas]
-        law, is_settled, self.is_spent = hunt.run(int(self.random.integers(2**63)), starts, share)
+        law, is_settled, self.is_spent = Hunt(terrain, self._is_allowed, search.means, share).run(
+            int(self.random.integers(2**63)), [*search.task.guesses, *outcome.formulas]
+        )
         if law and (self.law is None or law.rank() < self.law.rank()):
             self.law = law
         self.is_settled = (

@@ -2,30 +2,30 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from termwise.engine.programs import shape_of
 from termwise.formula import Formula
 from termwise.search.default.budget import Work
-from termwise.search.default.chain import Ground
 from termwise.search.default.front import Front
-from termwise.search.default.recipe import LAW_RECIPE
 from termwise.search.default.stages import Means
-from termwise.search.default.worker import Setup
 from termwise.search.journal import recorded
 from termwise.search.laws.lineage import PRICE, Lineage, run_leg
+from termwise.search.laws.lookups import Agenda, look_up
 from termwise.search.laws.polynomials import polynomial_laws
 from termwise.search.laws.powers import power_laws
 from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, refine
-from termwise.search.laws.views import relatively
-from termwise.search.problem import Problem
+from termwise.search.laws.terrain import Terrain
 
-ROWS, MOST_SIZE = 2048, 76
+ROWS = 2048
 _LINEAGES = 8
 _FIRST_STEPS, _STEPS = 190, 1000
 """The edits in a leg: few at first, since most tables hold no law."""
+_LOOKUP_SECONDS = 2.0
+"""A lookup cannot be cut short, so none starts this near a time limit."""
 _MOST_SHARE, _MOST_EXTRA = 0.9, 6
 """The share of a budget that a likely law may take, or the multiple of an automatic one."""
 
@@ -46,6 +46,11 @@ class _State:
     is_over: bool = False
     is_settled: bool = False
     is_spent: bool = False
+    agenda: Agenda = field(default_factory=Agenda)
+
+    def absorb(self, judged: Sequence[Front]) -> None:
+        for front, found in zip(self.fronts, judged, strict=True):
+            front.absorb(found)
 
 
 class Verdict(NamedTuple):
@@ -59,29 +64,25 @@ class Verdict(NamedTuple):
 class Hunt:
     def __init__(
         self,
-        problem: Problem,
-        original: Problem,
-        restore: Callable[[Formula], Formula],
+        terrain: Terrain,
         is_allowed: Callable[[Formula], bool],
-        setup: Setup,
         means: Means,
+        sure_share: float,
     ) -> None:
-        """`restore` carries a formula for the rescaled `problem` over to the `original` rows."""
-        self.restore, self.is_allowed, self.means = restore, is_allowed, means
-        # Here each constant counts as several nodes.
-        size = min(MOST_SIZE, 2 * setup.max_size + 2)
-        setup = Setup(setup.region, size, LAW_RECIPE, setup.grammar, setup.signs)
-        self.originals = original, relatively(original)
-        rescaled = problem, replace(problem, weights=self.originals[1].weights)
-        self.grounds = [Ground(each, setup, means.budget) for each in rescaled]
-        self.variance = float(np.cov(problem.y, aweights=problem.weights, bias=True))
-
-    def _offer(self, state: _State, formula: Formula) -> None:
-        for front, ground in zip(state.fronts, self.grounds, strict=True):
-            front.absorb(ground.judge(ground.problem.program(formula)))
+        """It has `sure_share` of the budget whatever it finds."""
+        self.terrain, self.is_allowed, self.means = terrain, is_allowed, means
+        self.grounds, self.originals, self.sure_share = (
+            terrain.grounds,
+            terrain.originals,
+            sure_share,
+        )
+        self.variance = float(
+            np.cov(terrain.problem.y, aweights=terrain.problem.weights, bias=True)
+        )
 
     def _refine(self, state: _State, formula: Formula, kind: int) -> None:
-        law = refine(self.restore(formula), self.originals[kind], bool(kind), self.is_allowed)
+        restored = self.terrain.rescaling.restore(formula)
+        law = refine(restored, self.originals[kind], bool(kind), self.is_allowed)
         if law and (state.best is None or law.rank() < state.best.rank()):
             if state.best is None or law.rank() < state.best.rank(1.0):
                 state.found_at = state.steps
@@ -96,7 +97,7 @@ class Hunt:
             price = 2 * NODE_NATS / len(ground.problem.y)
             for size in sorted({front.best(p) for p in (0.6, PRICE, 3 * price, price)}):
                 program = front.program(size)
-                shape = bytes([kind]) + program["op"].tobytes() + program["column"].tobytes()
+                shape = bytes([kind]) + shape_of(program)
                 is_close = front.loss(size) < 300 * ground.exact
                 if is_leader := size <= front.best(3 * price):
                     state.leaders.append(shape)
@@ -133,10 +134,20 @@ class Hunt:
         state.review = state.steps, error
         return error < 0.025 or (error < 0.12 and error < 0.8 * before)
 
-    def _round(self, state: _State, sure_share: float) -> None:
-        crew, budget = self.means.crew, self.means.budget
-        random = np.random.default_rng(state.seed)
+    def _round(self, state: _State) -> None:
+        """The lookups that are due, or else a leg of each lineage."""
+        budget, random, lookups = self.means.budget, np.random.default_rng(state.seed), []
         state.seed = int(random.integers(2**63))
+        if budget.seconds - budget.elapsed > _LOOKUP_SECONDS:
+            lookups = state.agenda.draw(self.terrain.problem, state.fronts, state.steps, random)
+        if not lookups:
+            return self._run_lineages(state, random)
+        for judged in self.means.crew.map(look_up, self.terrain, lookups):
+            state.absorb(judged)
+        return self._charge(state, sum(lookup.edits for lookup in lookups))
+
+    def _run_lineages(self, state: _State, random: np.random.Generator) -> None:
+        crew, budget = self.means.crew, self.means.budget
         count = max(_LINEAGES, crew.size * (budget.seconds < math.inf))
         lineages = [each for each in state.lineages if each.is_alive]
         is_exact = bool(state.best and state.best.is_exact)
@@ -146,32 +157,34 @@ class Hunt:
         steps = steps if budget.is_automatic else min(steps, budget.most_steps / 20 / count)
         allowance = Work(steps, math.inf, budget.seconds / 10 / math.ceil(count / crew.size))
         jobs, state.lineages = [(lineage, allowance) for lineage in lineages], []
-        for lineage, judged, done in crew.map(run_leg, self.grounds, jobs):
+        for lineage, judged, done in crew.map(run_leg, self.terrain, jobs):
             state.lineages.append(lineage)
-            for front, found in zip(state.fronts, judged, strict=True):
-                front.absorb(found)
-            state.steps += done.steps
-            if budget.is_automatic and state.steps > sure_share * budget.most_steps:
-                budget.free_steps += done.steps
-            else:
-                budget.steps += done.steps
+            state.absorb(judged)
+            self._charge(state, done.steps)
 
-    def run(self, seed: int, starts: Sequence[Formula], sure_share: float) -> Verdict:
-        """It has `sure_share` of the budget whatever it finds."""
+    def _charge(self, state: _State, steps: float) -> None:
+        budget = self.means.budget
+        state.steps += steps
+        if budget.is_automatic and state.steps > self.sure_share * budget.most_steps:
+            budget.free_steps += steps
+        else:
+            budget.steps += steps
+
+    def run(self, seed: int, starts: Sequence[Formula]) -> Verdict:
         _, budget, journal, progress = self.means
         state = _State(seed)
-        for formula in [*power_laws(self.grounds[0].problem), *starts]:
-            self._offer(state, formula)
-        for formula in polynomial_laws(self.grounds[0].problem):
+        problem = self.terrain.problem
+        state.absorb(self.terrain.judged([*map(problem.program, [*power_laws(problem), *starts])]))
+        for formula in polynomial_laws(problem):
             self._refine(state, formula, 0)
         self._refine_leaders(state, at_end=False)
         state.is_over = state.is_settled = self._is_settled(state)
         state = journal.begin(state, budget)
         while not (state.is_over or budget.is_late()):
-            self._round(state, sure_share)
+            self._round(state)
             share = state.steps / budget.most_steps if budget.is_automatic else budget.spent
             state.is_spent = share > (_MOST_EXTRA if budget.is_automatic else _MOST_SHARE)
-            is_hopeless = share > sure_share and not self._is_promising(state)
+            is_hopeless = share > self.sure_share and not self._is_promising(state)
             state.is_over = state.is_spent or is_hopeless
             if self.error(state) < 0.3:
                 self._refine_leaders(state, state.is_over)

@@ -14,6 +14,7 @@ from termwise.search.journal import recorded
 from termwise.search.laws.powers import power_laws
 from termwise.search.laws.refining import NODE_NATS
 from termwise.search.laws.splitting import Split, draw_split
+from termwise.search.laws.terrain import Terrain
 from termwise.search.laws.views import draw_view
 
 PRICE = 0.2
@@ -26,6 +27,11 @@ of powers, and stays small."""
 
 def _cost(front: Front) -> float:
     return front.cost(front.best(PRICE), PRICE) if front.members else math.inf
+
+
+def leader(front: Front, spread: float, random: np.random.Generator) -> np.ndarray:
+    """The best program at a random price of a node."""
+    return front.program(front.best(PRICE * random.lognormal(-0.5, spread)))
 
 
 @recorded
@@ -50,14 +56,13 @@ class Lineage:
         def chain(program: np.ndarray) -> Chain:
             return Chain(program, seed, LAW_RECIPE.fewest_rows, PRICE)
 
-        def leader(spread: float) -> np.ndarray:
-            return front.program(front.best(PRICE * random.lognormal(-0.5, spread)))
-
         if front.members and (random.random() < _HEIRS or (is_exact and random.random() < 0.4)):
-            return cls(kind, chain(leader(1.0)))
+            return cls(kind, chain(leader(front, 1.0, random)))
         view = int(random.integers(2, 2**62))
         is_splitting = front.members and random.random() < _SPLITS
-        if is_splitting and (split := draw_split(whole.problem, leader(0.5), random)):
+        if is_splitting and (
+            split := draw_split(whole.problem, leader(front, 0.5, random), random)
+        ):
             return cls(view, chain(whole.constant), split)
         problem = draw_view(whole.problem, grammar, view).problem
         if random.random() < _POWERS and (products := power_laws(problem)[:2]):
@@ -94,21 +99,17 @@ class Lineage:
         return replace(self, chain=chain, front=front, stale=stale), Work(*done.tolist())
 
 
-def run_leg(
-    grounds: Sequence[Ground], job: tuple[Lineage, Work]
-) -> tuple[Lineage, list[Front], Work]:
+def run_leg(terrain: Terrain, job: tuple[Lineage, Work]) -> tuple[Lineage, list[Front], Work]:
     """The lineage after a leg, its new finds as judged on each of the grounds, and its work."""
-    (before, allowance), whole = job, grounds[0]
+    (before, allowance), whole = job, terrain.grounds[0]
     problem = before.split.problem(whole.problem) if before.split else whole.problem
     view = draw_view(problem, whole.setup.grammar, before.view) if before.view > 1 else None
-    ground = replace(whole, problem=view.problem) if view else grounds[before.view]
+    ground = replace(whole, problem=view.problem) if view else terrain.grounds[before.view]
     after, done = before.grown(ground, allowance)
-    front, judged = after.front, [Front() for _ in grounds]
+    front, finds = after.front, []
     prices = (0.6, PRICE, 0.05, 2 * NODE_NATS / len(ground.problem.y)) if front.members else ()
     for size in sorted({front.best(price) for price in prices}):
         if size not in before.front.members or front.loss(size) < 0.999 * before.front.loss(size):
             program = view.restored(front.program(size)) if view else front.program(size)
-            program = before.split.grafted(program) if before.split else program
-            for verdicts, judge in zip(judged, grounds, strict=True):
-                verdicts.absorb(judge.judge(program))
-    return after, judged, done
+            finds.append(before.split.grafted(program) if before.split else program)
+    return after, terrain.judged(finds), done

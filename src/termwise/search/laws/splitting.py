@@ -10,11 +10,20 @@ import numpy as np
 
 from termwise.engine.programs import VARIABLE
 from termwise.formula import Formula
-from termwise.formula.tree import Tree, leaves, starts, terms, total
+from termwise.formula.tree import Constant, Tree, leaves, starts
 from termwise.search.journal import recorded
 from termwise.search.problem import Problem
 
 _SHORTEST = 9
+
+
+class _Joins(NamedTuple):
+    plain: str
+    inverse: str
+    neutral: float
+
+
+_SUM, _PRODUCT = _Joins("add", "sub", 0.0), _Joins("mul", "div", 1.0)
 
 
 @recorded
@@ -39,23 +48,49 @@ class Split(NamedTuple):
         return np.concatenate([self.before, program, self.after], dtype=program.dtype)
 
 
+def _operands(tree: Tree, joins: _Joins) -> list[tuple[Tree, str]]:
+    """The terms of a sum or the factors of a product, each with the operator that joins it on."""
+    if tree[-1] not in joins[:2]:
+        return [(tree, joins.plain)]
+    middle, flipped = starts(tree)[-2], {joins.plain: joins.inverse, joins.inverse: joins.plain}
+    right = _operands(tree[middle:-1], joins)
+    if tree[-1] == joins.inverse:
+        right = [(part, flipped[operator]) for part, operator in right]
+    return _operands(tree[:middle], joins) + right
+
+
+def _joined(operands: list[tuple[Tree, str]], joins: _Joins) -> Tree:
+    (first, operator), *rest = sorted(operands, key=lambda pair: pair[1] != joins.plain)
+    first = first if operator == joins.plain else (Constant(joins.neutral), *first, operator)
+    return sum(((*part, operator) for part, operator in rest), first)
+
+
 def _parts(tree: Tree) -> list[tuple[Tree, Tree, Tree]]:
-    """Each subtree, and each sum's terms in the same columns, with what comes before and after."""
+    """Each subtree, and its terms or factors in the same columns, with what comes round them."""
     found = []
     for end, start in enumerate(starts(tree), 1):
-        before, after, summands = tree[:start], tree[end:], terms(tree[start:end])
-        for columns in dict.fromkeys(frozenset(leaves(term)) for term in summands):
-            mine = [term for term in summands if columns >= set(leaves(term))]
-            others = [term for term in summands if term not in mine]
-            rest = (total(others), ("add",)) if others else ((), ())
-            found.append((before + rest[0], total(mine), rest[1] + after))
+        joins = _PRODUCT if tree[end - 1] in _PRODUCT[:2] else _SUM
+        before, after, operands = tree[:start], tree[end:], _operands(tree[start:end], joins)
+        found.append((before, tree[start:end], after))
+        for columns in dict.fromkeys(frozenset(leaves(part)) for part, _ in operands):
+            mine = [pair for pair in operands if columns >= set(leaves(pair[0]))]
+            if others := [pair for pair in operands if pair not in mine]:
+                pieces = _joined(others, joins), _joined(mine, joins)
+                found.append((before + pieces[0], pieces[1], (joins.plain, *after)))
     return found
 
 
-def draw_split(whole: Problem, program: np.ndarray, random: np.random.Generator) -> Split | None:
+def draw_split(
+    whole: Problem, program: np.ndarray, random: np.random.Generator, most_columns: int = 0
+) -> Split | None:
+    """A part with at most that many columns, or else with fewer than the program has."""
     tree = whole.formula(program).simplify().tree
-    used = len(leaves(tree))
-    parts = [p for p in _parts(tree) if len(p[1]) >= _SHORTEST and len(leaves(p[1])) < used]
+    most = most_columns or len(leaves(tree)) - 1
+    parts = [
+        (before, part, after)
+        for before, part, after in _parts(tree)
+        if after and len(part) >= _SHORTEST and 0 < len(leaves(part)) <= most
+    ]
     if not parts:
         return None
     weights = np.array([(len(part) / len(leaves(part))) ** 2 for _, part, _ in parts])

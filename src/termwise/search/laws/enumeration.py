@@ -1,0 +1,86 @@
+"""Lists expressions in order of their number of operators, by their values on a few rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.formula.tree import Tree, compute, leaves
+
+_LARGEST, _FLATTEST = 1e15, 1e-7
+
+
+class Listing(NamedTuple):
+    """Entry `k` is `rules[k]` applied to the entries `a[k]` and `b[k]`. The first have no rule."""
+
+    values: np.ndarray
+    rules: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+    operators: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Listing":
+        none = np.full(len(values), -1)
+        return cls(values, none, none, none, none + 1)
+
+    def level(self, operators: int) -> range:
+        return range(*np.searchsorted(self.operators, [operators, operators + 1]))
+
+    def taken(self, chosen: np.ndarray) -> "Listing":
+        return Listing(*(field[chosen] for field in self))
+
+
+def firsts(values: np.ndarray) -> np.ndarray:
+    """The positions of the rows that differ from all before them by more than rounding."""
+    mixed = np.einsum("ij,j->i", values, np.sqrt(np.arange(2.0, values.shape[1] + 2)))
+    return np.sort(np.unique(mixed.view(np.int64) >> 16, return_index=True)[1])
+
+
+def _level(
+    listing: Listing,
+    rules: Sequence[Tree],
+    partners: Listing | None,
+    room: int,
+    random: np.random.Generator,
+) -> tuple[list[Listing], bool]:
+    """The entries with one operator more, or about `room` of them; and whether that is all."""
+    level, others = int(listing.operators[-1]), partners or listing
+    blocks = []
+    for number, rule in enumerate(rules):
+        if len(leaves(rule)) == 1:
+            blocks.append((number, listing.level(level), range(1)))
+        else:
+            shares = range(level + 1 if partners else level // 2 + 1)
+            blocks += [(number, listing.level(level - k), others.level(k)) for k in shares]
+    share, found = room / sum(len(a) * len(b) for _, a, b in blocks), []
+    for number, lefts, rights in blocks if share > 0.08 else ():
+        count = len(lefts) * len(rights)
+        a, b = np.divmod(random.choice(count, int(min(share, 1) * count), False), len(rights) or 1)
+        a, b = a + lefts.start, b + rights.start
+        values = compute(rules[number], np, {"a": listing.values[a], "b": others.values[b]})
+        size, spread = np.einsum("ij,ij->i", values, values), values - values[:, :1]
+        is_usable = np.einsum("ij,ij->i", spread, spread) > _FLATTEST**2 * size
+        made = Listing(values, np.full(len(a), number), a, b, np.full(len(a), level + 1))
+        found.append(made.taken(is_usable & (size < _LARGEST**2)))
+    return found, share >= 1
+
+
+def listed(
+    starts: np.ndarray,
+    rules: Sequence[Tree],
+    partners: Listing | None,
+    most: int,
+    random: np.random.Generator,
+) -> Listing:
+    """What the rules make of the `starts`, as `a`, with the `partners` or themselves as `b`."""
+    listing, is_whole = Listing.of(starts), True
+    with np.errstate(all="ignore"):
+        while is_whole:
+            count = len(listing.values)
+            found, is_whole = _level(listing, rules, partners, max(most - count, 0), random)
+            listing = Listing(*map(np.concatenate, zip(listing, *found, strict=True)))
+            kept = firsts(listing.values)
+            listing = listing.taken(np.r_[:count, kept[kept >= count]])
+            is_whole &= len(listing.values) > count
+    return listing

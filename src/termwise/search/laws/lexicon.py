@@ -1,0 +1,107 @@
+"""Looks a law up: short expressions of the columns meet the target with operators peeled off it.
+
+Each side is listed once, and a tree of nearest neighbours finds the pairs that a straight line
+joins. So the pairs that are compared number the product of the lists' lengths, at the cost of
+their sum. It finds deep nests of functions, towards which no series of better fits leads.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.formula.tree import Constant, Tree, Variable, substitute
+from termwise.search.default.grammar import Grammar
+from termwise.search.laws.enumeration import Listing, firsts, listed
+from termwise.search.problem import Problem
+
+_FORMS = (
+    *("square(a)", "sqrt(a)", "exp(a)", "log(a)", "sin(a)", "cos(a)", "1/a"),
+    *("a + b", "a - b", "b - a", "a*b", "a/b", "b/a"),
+)
+_PEELS = {
+    "sqrt(a)": "square(a)",
+    "square(a)": "sqrt(a)",
+    "log(a)": "exp(a)",
+    "exp(a)": "log(a)",
+    "asin(a)": "sin(a)",
+    "acos(a)": "cos(a)",
+    "1/a": "1/a",
+    "-a": "-a",
+    "a - b": "a + b",
+    "a + b": "a - b",
+    "a/b": "a*b",
+    "a*b": "a/b",
+}
+"""What is done to the target, and what undoes that."""
+_ROWS, _ENTRIES, _NUDGE = 12, 200_000, 1e-8
+_OPERATOR_NATS, _MATCHES = 0.5, 24
+
+
+@cache
+def _tree(text: str) -> Tree:
+    return Formula.parse(text).tree
+
+
+def _shapes(values: np.ndarray) -> np.ndarray:
+    """Each row with the same offset, length and sign as any straight line of it."""
+    centred = values - values.mean(axis=1, keepdims=True)
+    signs = np.einsum("ij,j->i", centred, np.sqrt(np.arange(values.shape[1])))
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred)) + 1e-150
+    return centred / np.copysign(lengths, signs)[:, None]
+
+
+class Lexicon:
+    def __init__(self, problem: Problem, grammar: Grammar) -> None:
+        from scipy.spatial import KDTree
+
+        self.names = problem.names
+        self.forms = [_tree(text) for text in _FORMS if grammar.allows(Formula(_tree(text)))]
+        self.peels = [
+            (_tree(text), _tree(back))
+            for text, back in _PEELS.items()
+            if grammar.allows(Formula(_tree(back)))
+        ]
+        columns = problem.columns[:, :_ROWS]
+        self.listing = listed(columns, self.forms, None, _ENTRIES, np.random.default_rng(0))
+        shapes = _shapes(self.listing.values)
+        self.distinct = firsts(shapes)
+        self.neighbours = KDTree(shapes[self.distinct], 32, balanced_tree=False)
+
+    def _expression(self, at: int) -> Tree:
+        rule, a, b = (int(field[at]) for field in self.listing[1:4])
+        if rule < 0:
+            return (Variable.of(self.names[at]),)
+        return substitute(self.forms[rule], {"a": self._expression(a), "b": self._expression(b)})
+
+    def _law(self, peeled: Listing, at: int, entry: int) -> Formula:
+        u, v = self.listing.values[entry], peeled.values[at, :_ROWS]
+        slope = np.sum((u - u.mean()) * v) / np.sum((u - u.mean()) ** 2)
+        offset = v.mean() - slope * u.mean()
+        tree = self._expression(entry)
+        tree += (Constant(float(slope)), "mul") * bool(abs(slope - 1) > 1e-7)
+        tree += (Constant(float(offset)), "add") * bool(abs(offset) > 1e-7 * v.std())
+        while peeled.rules[at] >= 0:
+            operands = {"a": tree, "b": self._expression(peeled.b[at])}
+            tree, at = substitute(self.peels[peeled.rules[at]][1], operands), peeled.a[at]
+        return Formula(tree)
+
+    def matches(self, y: np.ndarray, tolerance: float, most: int, seed: int) -> list[Formula]:
+        """The best formulas within that relative error, from about `most` peeled targets."""
+        y, random = y[:_ROWS], np.random.default_rng(seed)
+        # A nudged copy of the target shows where peeling has left little of it.
+        nudged = y * (1 + _NUDGE * random.standard_normal(_ROWS))
+        partners = self.listing.taken(np.arange(min(len(self.listing.a), most // 4)))
+        partners = partners._replace(values=np.tile(partners.values, 2))
+        rules = [rule for rule, _ in self.peels]
+        peeled = listed(np.r_[y, nudged][None], rules, partners, most, random)
+        shapes = _shapes(peeled.values[:, :_ROWS])
+        moves = np.linalg.norm(_shapes(peeled.values[:, _ROWS:]) - shapes, axis=1) / _NUDGE
+        asked = np.flatnonzero(moves > 0.01)
+        gaps, nearest = self.neighbours.query(shapes[asked], eps=1, distance_upper_bound=tolerance)
+        is_near = gaps < tolerance
+        asked, entries = asked[is_near], self.distinct[nearest[is_near]]
+        costs = np.log(gaps[is_near] / np.minimum(moves[asked], 1) + 1e-9)
+        costs += _OPERATOR_NATS * (peeled.operators[asked] + self.listing.operators[entries])
+        best = np.argsort(costs, kind="stable")[:_MATCHES]
+        return [self._law(peeled, asked[k], entries[k]) for k in best]
