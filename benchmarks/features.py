@@ -3,6 +3,7 @@
 import tempfile
 import timeit
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from benchmarks import harness
 from benchmarks.evaluation import seconds
 from benchmarks.resources import measure
 from benchmarks.scale import table
-from termwise import Model, SymbolicClassifier, SymbolicRegressor
+from termwise import Formula, Model, SymbolicClassifier, SymbolicRegressor
 from termwise.report import report
 from termwise.tables.files import TableFile
 
@@ -59,15 +60,17 @@ def fits() -> list[tuple]:
     return rows
 
 
-def in_python(model: Model) -> list[tuple]:
-    exec(model.formula.export("numpy"), space := {})
-    expression, small = model.formula.to_sympy(), model.select(20).formula
+def exported(formula: Formula) -> Callable[[pd.DataFrame], np.ndarray]:
+    exec(formula.export("numpy"), space := {})
+    return lambda X: space["predict"](*(X[name] for name in formula.variables))
 
-    def by_hand(X: pd.DataFrame) -> np.ndarray:
-        return space["predict"](*(X[name] for name in model.formula.variables))
+
+def in_python(model: Model) -> list[tuple]:
+    expression, small = model.formula.to_sympy(), model.select(20).formula
+    by_hand, front = exported(model.formula), [exported(each.formula) for each in model.front]
 
     def conformal(X: pd.DataFrame, y: np.ndarray) -> list[np.ndarray]:
-        return [np.sort(np.abs(y - member.formula.evaluate(X))) for member in model.front]
+        return [np.sort(np.abs(y - np.asarray(predict(X)))) for predict in front]
 
     def dependence(boosted: LGBMRegressor, X: pd.DataFrame) -> None:
         PartialDependenceDisplay.from_estimator(boosted, X[:200], list(model.formula.variables))
@@ -95,10 +98,15 @@ def in_python(model: Model) -> list[tuple]:
                 "scikit-learn's effect plots",
             ),
         ]
-    repeats = {"simplify": 1, "report": 1, "calibrate": 1}
     return [
-        (f, n, *(seconds(g, repeats.get(f, 3)) for g in pair), name) for f, n, *pair, name in cases
+        (feature, size, *(seconds(job, _repeats(feature, size)) for job in pair), name)
+        for feature, size, *pair, name in cases
     ]
+
+
+def _repeats(feature: str, size: int) -> int:
+    """The best of several runs counts, and a very short job needs many."""
+    return 200 if feature.startswith("predict") and size == 100 else 3
 
 
 def commands(model: Model, folder: Path) -> list[tuple]:
@@ -107,8 +115,9 @@ def commands(model: Model, folder: Path) -> list[tuple]:
     source.write_text(model.formula.export("numpy"))
 
     def pair(feature: str, size: int, ours: tuple, theirs: tuple, name: str) -> tuple:
-        times = measure("-m", "termwise", *ours), measure("-c", *theirs)
-        return f"termwise {feature}", size, *(each["seconds"] for each in times), name
+        jobs = ("-m", "termwise", *ours), ("-c", *theirs)
+        times = [[measure(*job)["seconds"] for job in jobs] for _ in range(3)]
+        return f"termwise {feature}", size, *np.min(times, axis=0), name
 
     symbolic = _SYMPY, model.formula.to_sympy()
     rows = [

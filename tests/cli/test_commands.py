@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from termwise import Formula, SGPDTRegressor, SymbolicRegressor, load
+from termwise import Formula, Model, SGPDTRegressor, SymbolicRegressor, load
+from termwise.model import Column
 
 FIT = ("fit", "data.csv", "--target", "y", "--method", "sgp-dt")
 
@@ -104,3 +105,14 @@ def test_limits_that_a_method_lacks_are_refused(command, frame):
         "",
         "Error: --max-size does not apply to --method sgp-dt\n",
     )
+
+
+def test_pandas_is_loaded_only_for_dates(tmp_path):
+    script = "import atexit, sys; atexit.register(lambda: print('pandas' in sys.modules));"
+    script += "from termwise.cli import main; main()"
+    (data := tmp_path / "data.csv").write_text("x,d\n2,3 Jan 2020\n")
+    columns = Column("x", 0, 9, 1), Column("d", 0, 9, 1, "2020-01-01")
+    for text, expected in (("3*x", "6\nFalse"), ("5*d", "10\nTrue")):
+        Model((Formula.parse(text),), "y", columns, (), "given").save(tmp_path / "model.json")
+        arguments = [sys.executable, "-c", script, "predict", tmp_path / "model.json", data]
+        assert subprocess.check_output(arguments, text=True) == f"prediction\n{expected}\n"

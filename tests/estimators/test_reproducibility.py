@@ -16,7 +16,7 @@ from termwise import SGPDTRegressor, SymbolicRegressor
 def formulas(n_jobs=2, seed=0):
     random = np.random.default_rng(0)
     X = random.uniform(1, 3, (5000, 4))
-    y = np.sin(X[:, 0] * X[:, 1]) + X[:, 2] + random.normal(0, 0.3, 5000)
+    y = np.sin(X[:, 0] * X[:, 1]) + np.floor(2 * X[:, 2]) + random.normal(0, 0.3, 5000)
     estimators = [SGPDTRegressor(n_external=2, n_internal=10), SymbolicRegressor(max_iter=4000)]
     return [
         str(estimator.set_params(n_jobs=n_jobs, random_state=seed).fit(X, y).formula_)

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from termwise import Formula, InputError
 from termwise.formula.operators import OPERATORS
-from termwise.formula.tree import Variable
+from termwise.formula.tree import Constant, Variable, compute
 from tests.strategies import NAMES, formulas
 
 
@@ -80,3 +81,21 @@ def test_many_rows_and_constants_broadcast():
 def test_an_absent_variable_is_named():
     with pytest.raises(InputError, match="needs 'b'"):
         Formula.parse("a + b").evaluate({"a": 1})
+
+
+@given(formulas(leaves=8), st.sampled_from([2.0, 3.0, 5.0, 8.0]))
+def test_sharing_parts_and_multiplying_powers_out_keep_the_value(formula, exponent):
+    tree = (*formula.tree, Constant(exponent), "pow", *formula.tree, *formula.tree, "min", "max")
+    rows = dict(zip(NAMES, np.random.default_rng(0).normal(size=(3, 20)), strict=True))
+    with np.errstate(all="ignore"):
+        expected = np.broadcast_to(compute(tree, np, rows), 20)
+    np.testing.assert_allclose(Formula(tree).evaluate(rows), expected, 1e-9, 1e-9)
+
+
+def test_a_long_sum_is_evaluated_in_little_memory():
+    formula = Formula.parse(" + ".join(f"sin({k}*x)*cos({k} + x)" for k in range(300)))
+    tracemalloc.start()
+    formula.evaluate({"x": np.ones(16_000)})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3e6

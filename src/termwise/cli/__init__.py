@@ -1,5 +1,7 @@
 """The `termwise` command: arguments and printing. Each command imports only what it uses."""
 
+import atexit
+import gc
 import itertools
 import sys
 import warnings
@@ -55,6 +57,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input ends in one message and exit status 2."""
     if hasattr(sys.stdout, "reconfigure"):  # A Windows pipe cannot otherwise take every name.
         sys.stdout.reconfigure(encoding="utf-8")
+    if arguments is None:  # The process is ours, and most of its objects are modules that stay.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     counter = itertools.count(1)
 
     def show_warning(message: object, *_: object, **__: object) -> None:

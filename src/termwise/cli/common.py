@@ -56,12 +56,33 @@ def open_model(path: Path, max_size: int | None) -> "Model":
     return model if max_size is None else model.select(max_size)
 
 
+class _NoPandas:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _keep_pandas_out() -> None:
+    """PyArrow would import pandas just to learn that no argument is one of its objects.
+
+    That takes half as long again as a small command. Refused once, it asks again only if it must.
+    """
+    import pyarrow
+
+    sys.meta_path.insert(0, refusal := _NoPandas())
+    try:
+        pyarrow.array([""])
+    finally:
+        sys.meta_path.remove(refusal)
+
+
 def open_data(
     path: Path, decimal: str | None = None, dates: str | None = None, sheet: str | None = None
 ) -> "TableFile":
     from termwise.tables.files import TableFile
     from termwise.tables.habits import Habits
 
+    _keep_pandas_out()
     return TableFile(path, Habits(decimal, dates, sheet))
 
 

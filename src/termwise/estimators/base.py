@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from termwise.errors import InputError
 from termwise.fitting.dataset import Dataset
+from termwise.fitting.partitions import partition_table
 from termwise.formula import Formula
 from termwise.model import Model
 from termwise.tables.table import Table, as_table, is_partitioned
 
 
 def _on_partition(frame: pd.DataFrame, model: Model, method: str) -> Any:
-    result = getattr(model, method)(frame.set_axis(list(map(str, frame.columns)), axis=1))
+    result = getattr(model, method)(partition_table(frame))
     if result.ndim == 1:
         return pd.Series(result, frame.index, object if model.classes else float, model.target)
     return pd.DataFrame(result, frame.index, list(model.classes))

@@ -12,13 +12,15 @@ from termwise.tables.table import Table, as_table
 T = TypeVar("T")
 
 
+def partition_table(frame: Any) -> Table:
+    """Its columns go by name, even if the names are numbers."""
+    return as_table(frame.set_axis(list(map(str, frame.columns)), axis=1))
+
+
 def _part(frame: Any, names: list[str], *answers: Any) -> Part:
     if any(len(series) != len(frame) for series in answers):
         raise InputError("X and y must have the same rows in each partition")
-    return Part(
-        as_table(frame.set_axis(list(map(str, frame.columns)), axis=1)),
-        Table(names, answers, len(frame)),
-    )
+    return Part(partition_table(frame), Table(names, answers, len(frame)))
 
 
 class Partitions:

@@ -19,13 +19,13 @@ from termwise.formula.operators import Operator
 from termwise.formula.parser import parse
 from termwise.formula.printer import write
 from termwise.formula.simplifier import simplify
+from termwise.formula.steps import Steps
 from termwise.formula.tree import (
     Constant,
     Leaf,
     Tree,
     Variable,
     bounds,
-    compute,
     definitions,
     fold_built_in,
     leaves,
@@ -70,6 +70,11 @@ class Formula:
         """Each distinct way in which a variable is read."""
         return leaves(self.tree)
 
+    @cached_property
+    def steps(self) -> Steps:
+        """Gives the value from each variable's numbers, by its key, with no checks."""
+        return Steps.of(self.tree)
+
     def _require(self, given: Mapping[Any, Any], tests: bool = False) -> None:
         needed = [leaf for leaf in self.leaves if tests or not leaf.is_test]
         if absent := {x.name: None for x in needed if x.name not in given and x.key not in given}:
@@ -88,11 +93,11 @@ class Formula:
         result = np.empty(np.broadcast_shapes(*shapes))
         with np.errstate(all="ignore"):
             if result.ndim != 1 or len(shapes) > 1:
-                result[...] = compute(self.tree, np, columns)
+                result[...] = self.steps(columns)
                 return result
             for start in range(0, len(result), BLOCK):
                 rows = slice(start, start + BLOCK)
-                result[rows] = compute(self.tree, np, {k: v[rows] for k, v in columns.items()})
+                result[rows] = self.steps({k: v[rows] for k, v in columns.items()})
         return result
 
     def bounds(self, ranges: Mapping[Any, tuple[float, float]]) -> tuple[float, float]:

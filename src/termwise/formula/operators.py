@@ -39,6 +39,8 @@ class Operator:
     symbol: str = ""
     """Its spelling between or before its operands. Without one it is written as a call."""
     binding: Binding = Binding.ATOM
+    tries: tuple[int, int] = (0, 0)
+    """How often the default search tries it, and how often the search for a law does."""
     body: tuple = ()
     """For a user's operator, its tree in `a` and `b`."""
 
@@ -51,47 +53,52 @@ class Operator:
         return len(self.slopes)
 
 
-def _elementary(name: str, slope: str, interval: intervals.Rule | None = None) -> Operator:
+def _elementary(
+    name: str, slope: str, interval: intervals.Rule | None = None, tries: tuple[int, int] = (0, 0)
+) -> Operator:
     return Operator(
         name,
         lambda m, a: getattr(m, name)(a),
         (slope,),
         interval or intervals.monotonic(name),
         getattr(approximations, name, None),
+        tries=tries,
     )
 
 
 # fmt: off
 _TABLE = (
     Operator("add", lambda m, a, b: a + b, ("1", "1"), intervals.add,
-             symbol="+", binding=Binding.SUM),
+             symbol="+", binding=Binding.SUM, tries=(4, 6)),
     Operator("sub", lambda m, a, b: a - b, ("1", "-1"), intervals.subtract,
-             symbol="-", binding=Binding.SUM),
+             symbol="-", binding=Binding.SUM, tries=(0, 6)),
     Operator("mul", lambda m, a, b: a * b, ("b", "a"), intervals.multiply,
-             symbol="*", binding=Binding.PRODUCT),
+             symbol="*", binding=Binding.PRODUCT, tries=(6, 12)),
     Operator("div", lambda m, a, b: a / b, ("1/b", "-f/b"), intervals.divide,
-             symbol="/", binding=Binding.PRODUCT),
+             symbol="/", binding=Binding.PRODUCT, tries=(3, 10)),
     Operator("pdiv", lambda m, a, b: m.where((m.abs(b) <= PROTECTION) & (a == a), 1.0, a / b),
              (f"(abs(b) > {PROTECTION})*pdiv(1, b)", f"-(abs(b) > {PROTECTION})*pdiv(f, b)"),
              intervals.protected_divide),
-    Operator("min", lambda m, a, b: m.minimum(a, b), ("1 - (a > b)", "a > b"), intervals.minimum),
-    Operator("max", lambda m, a, b: m.maximum(a, b), ("1 - (b > a)", "b > a"), intervals.maximum),
+    Operator("min", lambda m, a, b: m.minimum(a, b), ("1 - (a > b)", "a > b"), intervals.minimum,
+             tries=(2, 0)),
+    Operator("max", lambda m, a, b: m.maximum(a, b), ("1 - (b > a)", "b > a"), intervals.maximum,
+             tries=(2, 0)),
     Operator("pow", lambda m, a, b: m.where((a == a) & (b == b), m.pow(a, b), math.nan),
              ("b*a**(b - 1)", "f*log(a)"), intervals.power, approximations.power,
-             symbol="**", binding=Binding.POWER),
+             symbol="**", binding=Binding.POWER, tries=(1, 1)),
     Operator("greater", lambda m, a, b: m.where(a > b, 1.0, m.where(a <= b, 0.0, math.nan)),
              ("0", "0"), intervals.greater, symbol=">", binding=Binding.COMPARISON),
     Operator("neg", lambda m, a: -a, ("-1",), lambda m, a: (-a[1], -a[0]),
              symbol="-", binding=Binding.SIGN),
-    Operator("square", lambda m, a: a * a, ("2*a",), intervals.square),
-    _elementary("abs", "(a > 0) - (0 > a)", intervals.absolute),
-    _elementary("sqrt", "0.5/f"),
-    _elementary("exp", "f"),
-    _elementary("log", "1/a", intervals.log),
-    _elementary("sin", "cos(a)", intervals.wave("sin", peak=math.pi / 2)),
-    _elementary("cos", "-sin(a)", intervals.wave("cos", peak=0.0)),
+    Operator("square", lambda m, a: a * a, ("2*a",), intervals.square, tries=(2, 4)),
+    _elementary("abs", "(a > 0) - (0 > a)", intervals.absolute, tries=(1, 0)),
+    _elementary("sqrt", "0.5/f", tries=(1, 4)),
+    _elementary("exp", "f", tries=(2, 4)),
+    _elementary("log", "1/a", intervals.log, tries=(1, 3)),
+    _elementary("sin", "cos(a)", intervals.wave("sin", peak=math.pi / 2), tries=(1, 4)),
+    _elementary("cos", "-sin(a)", intervals.wave("cos", peak=0.0), tries=(1, 4)),
     _elementary("tan", "1 + square(f)", intervals.tan),
-    _elementary("tanh", "1 - square(f)"),
+    _elementary("tanh", "1 - square(f)", tries=(2, 1)),
     _elementary("asin", "1/sqrt(1 - square(a))"),
     _elementary("acos", "-1/sqrt(1 - square(a))"),
     _elementary("atan", "1/(1 + square(a))"),

@@ -28,7 +28,14 @@ from termwise.formula.tree import (
     total,
 )
 
-_PARTIAL = frozenset({"div", "pow", "sqrt", "log", "tan", "asin", "acos"})
+
+def _is_partial(name: str) -> bool:
+    operator, wide = OPERATORS[name], (np.float64(-100), np.float64(100))
+    with np.errstate(all="ignore"):
+        return bool(np.isnan(operator.interval(np, *[wide] * operator.arity)).any())
+
+
+_PARTIAL = frozenset(filter(_is_partial, OPERATORS))
 """The operators that are undefined somewhere."""
 _DEGREE = {"abs": 1.0, "square": 2.0, "sqrt": 0.5}
 _MIRROR = {"min": "max", "max": "min"}

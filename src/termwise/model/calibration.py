@@ -1,6 +1,7 @@
 """Split conformal intervals: how large the errors were on rows that the search did not see."""
 
 import math
+from bisect import bisect_left
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,10 @@ _LEVELS = np.r_[np.arange(1, 200) / 200, 0.998, 0.999]
 """The coverages whose widths are kept. One between two of them gets the wider."""
 
 
-def spread(loss: str, predicted: np.ndarray) -> np.ndarray:
+def spread(loss: str, predicted: np.ndarray) -> np.ndarray | float:
     """What the errors are taken to be in proportion to."""
-    power = {"relative_error": 1.0, "poisson": 0.5}.get(loss, 0.0)
-    return np.abs(predicted) ** power + 0 * predicted
+    power = {"relative_error": 1.0, "poisson": 0.5}.get(loss)
+    return np.abs(predicted) ** power if power else 1.0
 
 
 class Calibration(NamedTuple):
@@ -27,11 +28,11 @@ class Calibration(NamedTuple):
     @classmethod
     def of(cls, errors: np.ndarray) -> "Calibration":
         """A row without a prediction counts as missed by any interval."""
-        ranks = np.unique(np.r_[np.ceil(_LEVELS * (len(errors) + 1) - 1e-9), len(errors)]).astype(
-            int
-        )
-        ranks = ranks[(ranks > 0) & (ranks <= np.isfinite(errors).sum())]
-        return cls(len(errors), tuple(ranks.tolist()), tuple(np.sort(errors)[ranks - 1].tolist()))
+        ranks = np.ceil(_LEVELS * (len(errors) + 1) - 1e-9).astype(int)
+        ranks = np.unique(np.append(ranks, len(errors)))
+        ranked = np.sort(errors)
+        ranks = ranks[(ranks > 0) & (ranks <= np.searchsorted(ranked, np.inf))]
+        return cls(len(errors), tuple(ranks.tolist()), tuple(ranked[ranks - 1].tolist()))
 
     def width(self, coverage: float) -> float:
         if not 0 < coverage < 1:
@@ -43,9 +44,8 @@ class Calibration(NamedTuple):
                 f"{math.ceil(coverage / (1 - coverage) - 1e-9):,} calibration rows, "
                 f"and there were {self.rows:,}"
             )
-        for kept, width in zip(self.ranks, self.widths, strict=False):
-            if kept >= rank:
-                return width
+        if (at := bisect_left(self.ranks, rank)) < len(self.widths):
+            return self.widths[at]
         raise InputError("the formula had no value on too many calibration rows for that coverage")
 
     def remark(self, unit: str) -> str:

@@ -12,12 +12,12 @@ _ONE, _LARGEST_ODDS = (Constant(1.0),), (Constant(700.0),)
 
 def linked(link: str, values: Sequence[np.ndarray]) -> np.ndarray:
     """The prediction or, for classes, a column of probabilities for each."""
+    if link in ("identity", "clip"):
+        return values[0]
     with np.errstate(all="ignore"):
         if link == "exp":
             means = np.exp(values[0])
             return np.where(np.isinf(means), np.nan, means)
-        if link not in ("logistic", "softmax"):
-            return values[0]
         logits = np.array([np.zeros_like(values[0])] * (link == "logistic") + list(values))
         odds = np.exp(logits - logits.max(axis=0))
         return (odds / odds.sum(axis=0)).T

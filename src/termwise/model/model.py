@@ -14,7 +14,6 @@ import numpy as np
 from termwise.errors import InputError
 from termwise.formula import Formula
 from termwise.formula.formula import BLOCK
-from termwise.formula.tree import compute
 from termwise.model import records, texts
 from termwise.model.calibration import Calibration, spread
 from termwise.model.columns import Column, Inputs, read_target, warn_if_strange
@@ -81,7 +80,7 @@ class Model:
         names = dict.fromkeys(name for formula in self.formulas for name in formula.variables)
         return tuple(columns[name] for name in names)
 
-    @property
+    @cached_property
     def member(self) -> Member | None:
         """The formulas' own entry on the front."""
         return next((member for member in self.front if member.formulas == self.formulas), None)
@@ -137,25 +136,33 @@ class Model:
         result = linked(self.link, values)
         return np.clip(result, *self.limits) if self.limits else result
 
+    @cached_property
+    def _near(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The used columns of numbers, and the ends between which they are not far outside."""
+        near = {column.name: column.near for column in self.used if not column.levels}
+        lows, highs = np.reshape(list(near.values()), (-1, 2)).T
+        return list(near), lows, highs
+
     def response(self, X: Any) -> np.ndarray:
         """The formulas' values through the link: predictions, or the classes' probabilities."""
         table = as_table(X, self.names)
         columns = {column.name: column.read(table) for column in self.used}
-        near = {column.name: column.near for column in self.used if not column.levels}
-        readings = {leaf for formula in self.formulas for leaf in formula.leaves if leaf.reading}
-        results, ordinary = np.empty((len(self.formulas), table.rows)), len(near) == len(columns)
+        names, lows, highs = self._near
+        readings = [leaf for formula in self.formulas for leaf in formula.leaves if leaf.reading]
+        results, ordinary = np.empty((len(self.formulas), table.rows)), len(names) == len(columns)
         # One pass, block by block, so that each column is read from memory only once.
         with np.errstate(all="ignore"):
             for start in range(0, table.rows, BLOCK):
                 rows = slice(start, start + BLOCK)
-                values: dict = {k: np.ascontiguousarray(v[rows]) for k, v in columns.items()}
-                ordinary = ordinary and all(
-                    low <= values[name].min() and values[name].max() <= high
-                    for name, (low, high) in near.items()
-                )
+                values: dict = {name: column[rows] for name, column in columns.items()}
+                if names:
+                    numbers = np.array([values[name] for name in names])
+                    values.update(zip(names, numbers, strict=True))
+                    within = (lows <= numbers.min(axis=1)) & (numbers.max(axis=1) <= highs)
+                    ordinary = ordinary and within.all()
                 values |= {leaf: leaf.read(values) for leaf in readings}
                 for block, formula in zip(results[:, rows], self.formulas, strict=True):
-                    block[:] = compute(formula.tree, np, values)
+                    block[:] = formula.steps(values)
                     block[np.isinf(block)] = np.nan
         if not ordinary:
             warn_if_strange(table, self.used, columns)
@@ -195,10 +202,13 @@ class Model:
         if self.member is None:
             raise InputError("only a formula that is on the model's front can be calibrated")
 
+        values = {key: np.ascontiguousarray(column) for key, column in values.items()}
+
         def member(old: Member) -> Member:
-            predicted = self._linked([old.formula.evaluate(values) + np.zeros(len(y))])
+            predicted = self._linked([np.broadcast_to(old.formula.evaluate(values), len(y))])
             with np.errstate(all="ignore"):
-                errors = np.abs(y - predicted) / spread(self.loss, predicted)
+                errors = np.abs(y - predicted)
+                errors /= spread(self.loss, predicted)
             return old._replace(calibration=Calibration.of(errors))
 
         return replace(self, front=tuple(map(member, self.front)))
@@ -213,8 +223,9 @@ class Model:
         if not (self.member and self.member.calibration):
             raise InputError("this formula has no intervals; calibrate it on rows it has not seen")
         reach = self.member.calibration.width(coverage) * spread(self.loss, predicted)
-        limits = self.limits or (0 if self.link == "exp" else -np.inf, np.inf)
-        return np.clip(predicted - reach, *limits), np.clip(predicted + reach, *limits)
+        limits = (0, np.inf) if self.link == "exp" else self.limits
+        ends = predicted - reach, predicted + reach
+        return (np.clip(ends[0], *limits), np.clip(ends[1], *limits)) if limits else ends
 
     def explain(self, X: Any, by: str = "term") -> dict[str, np.ndarray]:
         """Contributions to each row, by "term" or by "column", before the link.

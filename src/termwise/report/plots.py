@@ -19,9 +19,13 @@ POINTS, _MOST_LEVELS = 1500, 12
 _INK, _ACCENT = "#2563a8", "#d1492e"
 
 
-def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(4.4, 3.2), layout="constrained")
-    axes = figure.subplots()
+def _axes(x_label: str, y_label: str, has_names: bool = False) -> tuple[Figure, Axes]:
+    """Fitting the margins takes a second drawing, so only names on the ticks get that."""
+    figure = Figure(figsize=(4.4, 3.2), layout="constrained" if has_names else None)
+    axes = figure.subplots() if has_names else figure.add_axes((0.19, 0.16, 0.77, 0.78))
+    axes.locator_params(nbins=5)
+    axes.ticklabel_format(scilimits=(-3, 5))
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel(x_label[:50], parse_math=False)
     axes.set_ylabel(y_label[:40], parse_math=False)
@@ -55,7 +59,7 @@ def plot_front(model: Model) -> Figure:
 
 
 def _plot_confusion(model: Model, X: Any, y: Any) -> Figure:
-    figure, axes = _axes(f"actual {model.target}", "predicted")
+    figure, axes = _axes(f"actual {model.target}", "predicted", has_names=True)
     table, actual = _sample(model, X, y, 100_000)
     chances, classes = _predict(model, table), range(len(model.classes))
     known, counts = ~np.isnan(chances[:, 0]), np.zeros((len(classes),) * 2, int)
@@ -112,6 +116,7 @@ def plot_effect(model: Model, X: Any, column: str) -> Figure:
     figure, axes = _axes(
         f"{name}, days since {origin}" if origin else name,
         "probability" if model.classes else model.target,
+        has_names=bool(levels),
     )
     grid = np.array(levels[:_MOST_LEVELS], object) if levels else np.linspace(low, high, 60)
     values = {other: np.tile(table.cells(other), len(grid)) for other in table.names}

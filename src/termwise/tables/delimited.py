@@ -71,7 +71,9 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(keys, pa.string())
+            ),
         )
     except pa.ArrowInvalid as error:
         if not ragged:

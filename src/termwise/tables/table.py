@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from termwise.tables.cells import Cells
 
 MAX_COLUMNS = 50_000
+_FEW_ROWS = 2000
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -57,7 +58,9 @@ class Table:
             else getattr(column, "iloc", column)[rows]
             for column in self.columns
         ]
-        numbers = self.row_numbers if isinstance(rows, slice) else np.asarray(self.row_numbers)
+        numbers: Any = self.row_numbers
+        if isinstance(numbers, range) and not isinstance(rows, slice):
+            numbers = np.arange(numbers.start, numbers.stop, numbers.step)
         part.row_numbers = numbers[rows]
         part.rows = len(part.row_numbers)
         return part
@@ -188,6 +191,16 @@ def as_column(values: Any) -> Any:
     return np.atleast_1d(np.asarray(values, object)) if array.dtype.kind in "SU" else array
 
 
+def _frame_columns(frame: Any) -> tuple[list[Any], list[Any]]:
+    """The labels and the columns. In a small pandas frame, making a Series is the main cost."""
+    if not hasattr(frame, "iloc"):
+        labels = list(getattr(frame, "column_names", frame.columns))
+        return labels, [frame[label] for label in labels]
+    is_plain = len(frame) <= _FEW_ROWS and set(frame.dtypes.tolist()) == {np.dtype(float)}
+    columns = frame.to_numpy().T if is_plain else (column for _, column in frame.items())
+    return frame.columns.tolist(), list(columns)
+
+
 def as_table(data: Any, names: Sequence[str] | None = None) -> Table:
     """A table from a frame or a mapping of columns, or from rows whose columns are `names`."""
     if isinstance(data, Table):
@@ -198,10 +211,8 @@ def as_table(data: Any, names: Sequence[str] | None = None) -> Table:
         columns = [as_column(column) for column in data.values()]
         return Table(list(map(str, data)), columns, max(map(len, columns), default=0))
     if hasattr(data, "columns"):
-        labels, rows = list(getattr(data, "column_names", data.columns)), len(data)
-        columns = (
-            [c for _, c in data.items()] if hasattr(data, "iloc") else [data[c] for c in labels]
-        )
+        labels, columns = _frame_columns(data)
+        rows = len(data)
         if any(isinstance(label, str) for label in labels):
             return Table(list(map(str, labels)), columns, rows)
     else:

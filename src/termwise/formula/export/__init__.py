@@ -1,36 +1,24 @@
 """Formulas as source text. `printer` does the work, from one small table for each language."""
 
+import pkgutil
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
 from termwise.errors import InputError
 from termwise.formula.export.printer import Job
 
-LANGUAGES = {
-    "python": "python",
-    "numpy": "python",
-    "sympy": "python",
-    "c": "c",
-    "cpp": "c",
-    "java": "java",
-    "javascript": "javascript",
-    "sql": "sql",
-    "spreadsheet": "spreadsheet",
-    "latex": "latex",
-    "mathml": "mathml",
-    "graphviz": "graphviz",
-}
-"""Each language's module, in which a function of the language's name writes a `Job`."""
-_ALIASES = {
-    "c++": "cpp",
-    "js": "javascript",
-    "excel": "spreadsheet",
-    "tex": "latex",
-    "dot": "graphviz",
-}
+
+@cache
+def languages() -> dict[tuple[str, ...], Callable[[Job], str]]:
+    """Each file of this folder lists its writers in `LANGUAGES`, under their names and aliases."""
+    modules = (import_module(f"{__name__}.{file.name}") for file in pkgutil.iter_modules(__path__))
+    return {k: v for module in modules for k, v in getattr(module, "LANGUAGES", {}).items()}
 
 
 def export(job: Job, language: str) -> str:
-    name = _ALIASES.get(language.lower(), language.lower())
-    if name not in LANGUAGES:
-        raise InputError(f"cannot export to {language!r}; the languages are {', '.join(LANGUAGES)}")
-    return getattr(import_module(f"{__name__}.{LANGUAGES[name]}"), name)(job)
+    for names, writer in languages().items():
+        if language.lower() in names:
+            return writer(job)
+    known = ", ".join(names[0] for names in languages())
+    raise InputError(f"cannot export to {language!r}; the languages are {known}")

@@ -5,7 +5,7 @@ import re
 
 from termwise.formula.export.printer import (
     ARITHMETIC,
-    ELEMENTARY,
+    FUNCTIONS,
     Dialect,
     Form,
     Job,
@@ -24,9 +24,9 @@ _WORDS = frozenset(
     namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
     reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
     std struct switch template this thread_local throw true try typedef typeid typename typeof union
-    unix unsigned using virtual void volatile wchar_t while xor xor_eq fabs pow power square minimum
-    maximum pdiv greater isfinite isnan strcmp size_t predict""".split()  # noqa: SIM905
-) | set(ELEMENTARY)
+    unix unsigned using virtual void volatile wchar_t while xor xor_eq fabs pow power minimum
+    maximum greater isfinite isnan strcmp size_t predict""".split()  # noqa: SIM905
+) | set(FUNCTIONS)
 
 
 class _Reserved:
@@ -52,7 +52,7 @@ def _export(job: Job, headers: tuple[str, str], space: str) -> str:
     # The library's fmin, fmax and pow can lose a NaN, so they have stand-ins.
     forms = {
         **ARITHMETIC,
-        **calls(space + "{name}", *ELEMENTARY),
+        **calls(space + "{name}", *FUNCTIONS),
         **helped(
             square="static double square(double a) { return a * a; }",
             min=_two("minimum", "a < b || a != a ? a : b"),
@@ -82,3 +82,6 @@ def c(job: Job) -> str:
 
 def cpp(job: Job) -> str:
     return _export(job, ("cmath", "cstring"), "std::")
+
+
+LANGUAGES = {("c",): c, ("cpp", "c++"): cpp}

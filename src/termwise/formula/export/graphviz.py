@@ -32,3 +32,6 @@ def graphviz(job: Job) -> str:
 
     fold(job.linked, leaf, apply)
     return "\n".join(["digraph formula {", "  ordering=out;", *nodes, *edges, "}\n"])
+
+
+LANGUAGES = {("graphviz", "dot"): graphviz}

@@ -5,7 +5,7 @@ from textwrap import indent
 from termwise.errors import InputError
 from termwise.formula.export.printer import (
     ARITHMETIC,
-    ELEMENTARY,
+    FUNCTIONS,
     Dialect,
     Form,
     Job,
@@ -33,7 +33,7 @@ def _two(name: str, value: str) -> str:
 
 _FORMS = {
     **ARITHMETIC,
-    **calls("Math.{name}", *ELEMENTARY, "abs", "min", "max"),
+    **calls("Math.{name}", *FUNCTIONS),
     **helped(
         square="private static double square(double a) {\n    return a * a;\n}",
         pow=_two(
@@ -59,3 +59,6 @@ def java(job: Job) -> str:
     head = f"public static double predict({job.declared(names, 'double ', 'String ')})"
     body = braced(job, Dialect(_FORMS, "Math.PI"), names, head, "final double")
     return f"final class Model {{\n{indent(body, '    ')}}}\n"
+
+
+LANGUAGES = {("java",): java}

@@ -4,7 +4,7 @@ import json
 
 from termwise.formula.export.printer import (
     ARITHMETIC,
-    ELEMENTARY,
+    FUNCTIONS,
     Dialect,
     Form,
     Job,
@@ -29,7 +29,7 @@ def _two(name: str, value: str) -> str:
 
 _FORMS = {
     **ARITHMETIC,
-    **calls("Math.{name}", *ELEMENTARY, "abs", "min", "max"),
+    **calls("Math.{name}", *FUNCTIONS),
     **helped(
         square="function square(a) { return a * a; }",
         pow=_two(
@@ -55,3 +55,6 @@ def javascript(job: Job) -> str:
     names = identifiers(job.variables, _RESERVED)
     head = f"function predict({', '.join(names.values())})"
     return braced(job, Dialect(_FORMS, "Math.PI", text=_literal), names, head, "const")
+
+
+LANGUAGES = {("javascript", "js"): javascript}

@@ -1,6 +1,15 @@
 """LaTeX, for use inside a maths environment."""
 
-from termwise.formula.export.printer import ARITHMETIC, ELEMENTARY, Dialect, Form, Job, infix, write
+from termwise.formula.export.printer import (
+    ARITHMETIC,
+    FUNCTIONS,
+    Dialect,
+    Form,
+    Job,
+    infix,
+    operands,
+    write,
+)
 from termwise.formula.operators import Binding
 from termwise.formula.printer import write_number
 
@@ -13,16 +22,19 @@ _ESCAPES = {
     ord("<"): r"\textless{}",
     ord(">"): r"\textgreater{}",
 }
+_KNOWN = {name: name for name in ("exp", "log", "sin", "cos", "tan", "tanh")}
+_KNOWN |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")}
+"""The functions for which LaTeX has a command."""
+
+
+def _call(name: str) -> Form:
+    command = _KNOWN.get(name, f"operatorname{{{{{name}}}}}")
+    return Form(rf"\{command}\left({operands(name)}\right)", Binding.POWER)
+
+
 _FORMS = {
     **ARITHMETIC,
-    **{
-        n: Form(rf"\{n.replace('a', 'arc', n[0] == 'a')}\left({{a}}\right)", Binding.POWER)
-        for n in ELEMENTARY
-    },
-    **{
-        n: Form(rf"\operatorname{{{{{n}}}}}\left({{a}}, {{b}}\right)", Binding.POWER)
-        for n in ("min", "max", "pdiv", "fill")
-    },
+    **{name: _call(name) for name in (*FUNCTIONS, "fill", "missing")},
     "mul": infix(r" \cdot ", Binding.PRODUCT),
     "div": Form(r"\frac{{{a}}}{{{b}}}", Binding.POWER),
     "pow": Form("{a}^{{{b}}}", Binding.POWER, (Binding.ATOM, 0)),
@@ -30,7 +42,6 @@ _FORMS = {
     "sqrt": Form(r"\sqrt{{{a}}}", Binding.POWER),
     "abs": Form(r"\left|{a}\right|"),
     "equals": Form(r"\left[{a} = {b}\right]"),
-    "missing": Form(r"\operatorname{{missing}}\left({a}\right)", Binding.POWER),
     "greater": Form(r"\left[{a} > {b}\right]"),
 }
 
@@ -55,3 +66,6 @@ def latex(job: Job) -> str:
     )
     text = write(job, dialect, {name: _name(name) for name in job.variables}).result
     return (f"{_name(job.target)} = {text}" if job.target else text) + "\n"
+
+
+LANGUAGES = {("latex", "tex"): latex}

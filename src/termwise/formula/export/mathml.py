@@ -2,7 +2,7 @@
 
 from html import escape
 
-from termwise.formula.export.printer import ELEMENTARY, Dialect, Form, Job, infix, write
+from termwise.formula.export.printer import FUNCTIONS, Dialect, Form, Job, infix, operands, write
 from termwise.formula.operators import Binding
 from termwise.formula.printer import write_number
 
@@ -13,13 +13,12 @@ def _fenced(inside: str, marks: str = "()") -> str:
     return f"<mrow><mo>{marks[0]}</mo>{inside}<mo>{marks[1]}</mo></mrow>"
 
 
-def _call(name: str, operands: str) -> Form:
-    return Form(f"<mi>{name}</mi>{_fenced(operands)}", Binding.POWER)
+def _call(name: str) -> Form:
+    return Form(f"<mi>{name}</mi>{_fenced(operands(name, '<mo>,</mo>'))}", Binding.POWER)
 
 
 _FORMS = {
-    **{name: _call(name, "{a}") for name in (*ELEMENTARY, "missing")},
-    **{name: _call(name, "{a}<mo>,</mo>{b}") for name in ("min", "max", "pdiv", "fill")},
+    **{name: _call(name) for name in (*FUNCTIONS, "fill", "missing")},
     "add": infix("<mo>+</mo>", Binding.SUM),
     "sub": infix(_MINUS, Binding.SUM),
     "mul": infix("<mo>\N{MIDDLE DOT}</mo>", Binding.PRODUCT),
@@ -52,3 +51,6 @@ def mathml(job: Job) -> str:
     names = {name: f"<mi>{escape(name)}</mi>" for name in (*job.variables, job.target)}
     start = f"{names[job.target]}<mo>=</mo>" if job.target else ""
     return f'<math displaystyle="true">{start}{write(job, dialect, names).result}</math>\n'
+
+
+LANGUAGES = {("mathml",): mathml}

@@ -11,13 +11,17 @@ from typing import NamedTuple
 
 from termwise.errors import InputError
 from termwise.formula.operators import OPERATORS, Binding
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, fold_built_in
+from termwise.formula.readings import READINGS
+from termwise.formula.steps import distinct_parts
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical
 
 _DEEPEST = 24
 """Deeper parts get a name of their own, since compilers and databases limit nesting."""
 _ONE_LINE = 25
 """A sum of more nodes has a line for each term."""
-_UNBOUNDED = {"div", "pow", "exp", "log"}
+_BOUNDED = {"add", "sub", "mul", "neg", "square", "abs", "sqrt", "min", "max", "greater", "pdiv"}
+_BOUNDED |= {"sin", "cos", "tan", "tanh", "asin", "acos", "atan"}
+"""These make nothing infinite of ordinary numbers. Any other operator may."""
 
 
 @dataclass(frozen=True)
@@ -86,13 +90,16 @@ def infix(symbol: str, binding: Binding) -> Form:
     return Form(f"{{a}}{symbol}{{b}}", binding, (binding, binding + 1))
 
 
+def operands(name: str, comma: str = ", ") -> str:
+    """The list of a function's or a reading's operands, as a form has it."""
+    is_binary = OPERATORS[name].arity == 2 if name in OPERATORS else "{b}" in READINGS[name].text
+    return comma.join(["{a}", "{b}"][: 1 + is_binary])
+
+
 def calls(template: str, *names: str) -> dict[str, Form]:
     """Forms for functions, from a template in `{name}` or `{NAME}`."""
     return {
-        name: Form(
-            template.format(name=name, NAME=name.upper())
-            + ("({a}, {b})" if name in OPERATORS and OPERATORS[name].arity == 2 else "({a})")
-        )
+        name: Form(f"{template.format(name=name, NAME=name.upper())}({operands(name)})")
         for name in names
     }
 
@@ -113,7 +120,8 @@ ARITHMETIC = {
     "div": infix(" / ", Binding.PRODUCT),
     "neg": Form("-{a}", Binding.SIGN, (Binding.POWER, 0)),
 }
-ELEMENTARY = ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "atan")
+FUNCTIONS = tuple(name for name, operator in OPERATORS.items() if not operator.symbol)
+"""A language calls each by its own name, unless its table goes on to say otherwise."""
 
 
 class Dialect(NamedTuple):
@@ -212,15 +220,9 @@ class _Printer:
 
 def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
     """The formula as named steps and a result. A part that is repeated is computed once."""
-    parts: dict[tuple, int] = {}
-    root = fold_built_in(
-        job.tree,
-        lambda leaf: parts.setdefault((leaf, repr(leaf)), len(parts)),
-        lambda operator, *operands: parts.setdefault((operator.name, *operands), len(parts)),
-    )
-    nodes, printer = list(parts), _Printer(job, dialect, names)
+    nodes, printer = distinct_parts(job.tree), _Printer(job, dialect, names)
     uses = Counter(k for head, *operands in nodes if isinstance(head, str) for k in operands)
-    spine, at = set(), root
+    spine, at = set(), len(nodes) - 1
     while dialect.has_statements and len(job.tree) > _ONE_LINE and nodes[at][0] in ("add", "sub"):
         spine.add(at)
         at = nodes[at][1]
@@ -236,8 +238,9 @@ def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
         piece = printer.apply(head, [pieces[k] for k in operands], at in spine)
         pieces.append(printer.named(piece) if uses[at] > 1 else piece)
 
-    result = pieces[root]
-    if job.target and "finite" in dialect.forms and any(node[0] in _UNBOUNDED for node in nodes):
+    result = pieces[-1]
+    used = {head for head, *_ in nodes if isinstance(head, str)}
+    if job.target and "finite" in dialect.forms and used - _BOUNDED:
         result = printer.apply("finite", [printer.named(result)])
     for name, limit in zip(("max", "min"), job.limits or (), strict=False):
         result = printer.apply(name, [result, printer.leaf(Constant(limit))])

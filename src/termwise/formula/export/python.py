@@ -4,7 +4,7 @@ import keyword
 
 from termwise.formula.export.printer import (
     ARITHMETIC,
-    ELEMENTARY,
+    FUNCTIONS,
     Dialect,
     Form,
     Job,
@@ -47,7 +47,7 @@ def _guarded(name: str, condition: str, otherwise: str = "math.nan") -> str:
 # The math module raises where IEEE 754 gives NaN or infinity, so most functions have a stand-in.
 _PLAIN = {
     **ARITHMETIC,
-    **calls("math.{name}", "tanh", "atan"),
+    **calls("math.{name}", *FUNCTIONS),
     **calls("{name}", "abs"),
     **helped(
         div=_define("divide(a, b)", "a / b if b else a * math.copysign(math.inf, b)"),
@@ -77,8 +77,8 @@ _PLAIN = {
 }
 _NUMPY = {
     **ARITHMETIC,
-    **calls("np.{name}", *ELEMENTARY[:7], "abs", "square"),
-    **{name: Form(f"np.arc{name[1:]}({{a}})") for name in ELEMENTARY[7:]},
+    **calls("np.{name}", *FUNCTIONS),
+    **{f"a{name}": Form(f"np.arc{name}({{a}})") for name in ("sin", "cos", "tan")},
     **calls("np.{name}imum", "min", "max"),
     **helped(
         pow=_define("power(a, b)", "np.where(np.isnan(a) | np.isnan(b), np.nan, np.power(a, b))"),
@@ -101,7 +101,7 @@ _NUMPY = {
 }
 _SYMPY = {
     **ARITHMETIC,
-    **calls("sp.{name}", *ELEMENTARY),
+    **calls("sp.{name}", *FUNCTIONS),
     **helped(
         pdiv=_define(
             "pdiv(a, b)", f"sp.Piecewise((1, sp.Abs(b) <= {PROTECTION}), (sp.S(a) / b, True))"
@@ -166,3 +166,6 @@ def sympy(job: Job) -> str:
     symbols = ", ".join(f"sp.Symbol({variable!a})" for variable in job.variables)
     module = _module(job, Dialect(_SYMPY, "sp.pi", number), "import sympy as sp")
     return f"{module}\n\nexpression = sp.S(predict({symbols}))\n"
+
+
+LANGUAGES = {("python",): python, ("numpy",): numpy, ("sympy",): sympy}

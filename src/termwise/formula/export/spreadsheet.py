@@ -3,14 +3,14 @@
 from itertools import accumulate
 
 from termwise.errors import InputError
-from termwise.formula.export.printer import ELEMENTARY, Dialect, Form, Job, calls, infix, write
+from termwise.formula.export.printer import FUNCTIONS, Dialect, Form, Job, calls, infix, write
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Binding
 
 _LONGEST, _DEEPEST = 8191, 64
 _FORMS = {
     **{n: infix(OPERATORS[n].symbol, OPERATORS[n].binding) for n in ("add", "sub", "mul", "div")},
-    **calls("{NAME}", *ELEMENTARY, "abs", "min", "max"),
+    **calls("{NAME}", *FUNCTIONS),
     "neg": Form("-{a}", Binding.SIGN, (Binding.ATOM, 0)),
     "log": Form("LN({a})"),
     "square": Form("POWER({a}, 2)"),
@@ -50,3 +50,6 @@ def spreadsheet(job: Job) -> str:
             f"the formula would pass a spreadsheet's limit of {_DEEPEST} nested levels"
         )
     return f"={text}\n"
+
+
+LANGUAGES = {("spreadsheet", "excel"): spreadsheet}

@@ -4,7 +4,7 @@ from datetime import date
 from itertools import groupby
 
 from termwise.errors import InputError
-from termwise.formula.export.printer import ARITHMETIC, Dialect, Form, Job, calls, write
+from termwise.formula.export.printer import ARITHMETIC, FUNCTIONS, Dialect, Form, Job, calls, write
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import Binding
 
@@ -16,7 +16,7 @@ def _case(text: str) -> Form:
 # Where the databases disagree or raise an error, the cases are spelled out.
 _FORMS = {
     **ARITHMETIC,
-    **calls("{NAME}", "abs", "exp", "tanh", "atan"),
+    **calls("{NAME}", *FUNCTIONS),
     **{
         name: _case(f"ABS({{a}}) < 1e308 THEN {name.upper()}({{a}})")
         for name in ("sin", "cos", "tan")
@@ -90,3 +90,6 @@ def sql(job: Job) -> str:
     lines = [f"-- {line}" for line in job.remarks({v: v for v in job.variables})]
     lines += ["WITH " + ", ".join(stages)] * bool(stages)
     return "\n".join([*lines, f"SELECT *,\n  {result} AS prediction", f"FROM {source};\n"])
+
+
+LANGUAGES = {("sql",): sql}

@@ -22,7 +22,7 @@ from termwise.search.default.teacher import taught
 from termwise.search.default.worker import Setup
 from termwise.search.problem import Problem
 
-CHAINS, _START_SIZE = 8, 5
+_START_SIZE = 5
 _SCOUT_SHARE, _SCOUT_SECONDS, _SCOUT_SIZE = 0.05, 0.15, 40
 
 
@@ -114,10 +114,7 @@ class Search:
 
     def run(self) -> Outcome:
         problem, rows = self.problem, len(self.problem.y)
-        price, limit = self.price, self.task.max_size
-        # Without a time limit the number of chains is fixed, so threads cannot change the result.
-        is_timed = self.means.budget.seconds < math.inf
-        chains = max(CHAINS, self.means.crew.size * is_timed)
+        price, limit, chains = self.price, self.task.max_size, self.means.chains
         fronts: list[Front] = []
         is_small = panel.FEWEST_ROWS <= rows <= self.task.recipe.panel_rows and not self.is_exact
         if self.groups is not None and not self.is_exact:

@@ -10,17 +10,8 @@ from termwise.formula.definitions import define
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.tree import Constant, Tree, fold, join
 
-# fmt: off
-USUAL = {
-    "add": 4, "mul": 6, "div": 3, "min": 2, "max": 2, "pow": 1, "square": 2, "abs": 1, "sqrt": 1,
-    "log": 1, "exp": 2, "tanh": 2, "sin": 1, "cos": 1,
-}
-"""How often each operator is tried. Subtraction is addition with a negative constant."""
-FOR_LAWS = {
-    "add": 6, "sub": 6, "mul": 12, "div": 10, "pow": 1, "square": 4, "sqrt": 4, "log": 3, "exp": 4,
-    "tanh": 1, "sin": 4, "cos": 4,
-}
-# fmt: on
+USUAL, FOR_LAWS = ({n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in (0, 1))
+"""How often each operator is tried. Usually, subtraction is addition with a negative constant."""
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg")
 _SPELLINGS = {op.symbol or name: name for name, op in OPERATORS.items() if name != "neg"}
 _SPELLINGS |= {"^": "pow"} | {name: name for name in OPERATORS}

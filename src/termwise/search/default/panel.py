@@ -22,14 +22,14 @@ _EXTREME = 4.5
 """Deviations from the mean, which a few hundred normal values all but never reach."""
 
 
-def nearby_rows(columns: np.ndarray, copies: int, random: np.random.Generator) -> np.ndarray:
-    """Copies of each row, with about half of the values taken from one of its neighbours."""
-    rows, nearest = columns.shape[1], nearest_rows(columns, _NEIGHBOURS)
-    own = np.tile(np.arange(rows), copies)
-    other = nearest[own, random.integers(_NEIGHBOURS, size=len(own))]
-    return np.where(
-        random.random((len(columns), len(own))) < 0.5, columns[:, own], columns[:, other]
-    )
+def with_nearby_rows(problem: Problem, copies: int, random: np.random.Generator) -> Problem:
+    """The rows, then copies of each with about half of the values from one of its neighbours."""
+    columns, rows = problem.columns, np.arange(len(problem.y))
+    own = np.tile(rows, copies)
+    other = nearest_rows(columns, _NEIGHBOURS)[own, random.integers(_NEIGHBOURS, size=len(own))]
+    is_own = random.random((len(columns), len(own))) < 0.5
+    made_up = np.where(is_own, columns[:, own], columns[:, other])
+    return replace(problem.rows(np.r_[rows, own]), columns=np.hstack([columns, made_up]))
 
 
 def _values(problem: Problem, program: np.ndarray) -> np.ndarray:
@@ -57,8 +57,8 @@ def with_consensus(
     panel = [program for loss, program in members if loss <= 2 * least]
     if len(panel) < len(fronts) / 2:
         return None
-    made_up = problem.rows(np.tile(np.arange(rows), _COPIES))
-    made_up = replace(made_up, columns=nearby_rows(problem.columns, _COPIES, random))
+    both = with_nearby_rows(problem, _COPIES, random)
+    made_up = both.rows(slice(rows, None))
     with np.errstate(over="ignore"):
         mean = FAMILIES[problem.loss.family].mean
         opinions = np.sort([mean(_values(made_up, program)) for program in panel], axis=0)
@@ -66,12 +66,7 @@ def with_consensus(
     low, high = widened(problem.y[None], 0.25)[0]
     verdict = np.clip(opinions[trim : len(panel) - trim].mean(axis=0), low, high)
     weights = np.concatenate([problem.weights, made_up.weights / _COPIES])
-    both = replace(
-        problem.rows(np.tile(np.arange(rows), _COPIES + 1)),
-        columns=np.hstack([problem.columns, made_up.columns]),
-        y=np.concatenate([problem.y, verdict]),
-        weights=weights / weights.mean(),
-    )
+    both = replace(both, y=np.concatenate([problem.y, verdict]), weights=weights / weights.mean())
     return both.rows(random.permutation(len(weights)))
 
 

@@ -14,7 +14,7 @@ from termwise.search.journal import Journal, recorded
 from termwise.search.problem import Progress
 
 _HOT, _COLD = 0.3, 0.1
-_DESCENT = 0.08
+_CHAINS, _DESCENT = 8, 0.08
 _PATIENCE = 4000
 """Edits spent trying to shorten an exact formula before the search stops."""
 _ROUND = Work(40_000, 4e9, 0.8)
@@ -28,6 +28,11 @@ class Means(NamedTuple):
     budget: Budget
     journal: Journal
     progress: Progress
+
+    @property
+    def chains(self) -> int:
+        """Without a time limit their number is fixed, so that threads cannot change the result."""
+        return max(_CHAINS, self.crew.size if self.budget.seconds < math.inf else 0)
 
 
 class Schedule(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 
 from termwise.engine.losses import FAMILIES
 from termwise.search.default.front import Front
-from termwise.search.default.panel import nearby_rows
+from termwise.search.default.panel import with_nearby_rows
 from termwise.search.problem import Problem
 
 _PENALTIES, _MOST_COLUMNS = (30.0, 10.0, 3.0, 1.0, 0.3), 300
@@ -59,11 +59,7 @@ def taught(
 
     Each trial is a front, and the rows that its search did not see.
     """
-    rows = len(problem.y)
-    both = problem.rows(np.tile(np.arange(rows), _COPIES + 1))
-    both = replace(
-        both, columns=np.hstack([problem.columns, nearby_rows(problem.columns, _COPIES, random)])
-    )
+    rows, both = len(problem.y), with_nearby_rows(problem, _COPIES, random)
     formulas = [problem.formula(front.program(front.best(2 / rows))) for front, _ in trials]
     opinions = np.array([_chance(both.values(formula)) for formula in formulas])
     unseen = np.array([held for _, held in trials])

@@ -7,7 +7,9 @@ import numpy as np
 
 from termwise.formula.tree import Tree, compute, leaves
 
-_LARGEST, _FLATTEST = 1e15, 1e-7
+_LARGEST, _FLATTEST = 1e40, 1e-7
+_LEAST_SHARE = 0.08
+"""A last level of which less than this would fit is not begun."""
 
 
 class Listing(NamedTuple):
@@ -31,10 +33,10 @@ class Listing(NamedTuple):
         return Listing(*(field[chosen] for field in self))
 
 
-def firsts(values: np.ndarray) -> np.ndarray:
-    """The positions of the rows that differ from all before them by more than rounding."""
+def fingerprints(values: np.ndarray) -> np.ndarray:
+    """A number for each row, which rows that differ only by rounding nearly always share."""
     mixed = np.einsum("ij,j->i", values, np.sqrt(np.arange(2.0, values.shape[1] + 2)))
-    return np.sort(np.unique(mixed.view(np.int64) >> 16, return_index=True)[1])
+    return mixed.view(np.int64) >> 16
 
 
 def _level(
@@ -54,7 +56,7 @@ def _level(
             shares = range(level + 1 if partners else level // 2 + 1)
             blocks += [(number, listing.level(level - k), others.level(k)) for k in shares]
     share, found = room / sum(len(a) * len(b) for _, a, b in blocks), []
-    for number, lefts, rights in blocks if share > 0.08 else ():
+    for number, lefts, rights in blocks if share > _LEAST_SHARE else ():
         count = len(lefts) * len(rights)
         a, b = np.divmod(random.choice(count, int(min(share, 1) * count), False), len(rights) or 1)
         a, b = a + lefts.start, b + rights.start
@@ -75,12 +77,17 @@ def listed(
 ) -> Listing:
     """What the rules make of the `starts`, as `a`, with the `partners` or themselves as `b`."""
     listing, is_whole = Listing.of(starts), True
+    known = fingerprints(starts)
     with np.errstate(all="ignore"):
         while is_whole:
             count = len(listing.values)
             found, is_whole = _level(listing, rules, partners, max(most - count, 0), random)
+            prints = np.concatenate([known, *(fingerprints(each.values) for each in found)])
+            is_new = np.zeros(len(prints), bool)
+            is_new[np.unique(prints, return_index=True)[1]] = is_new[:count] = True
+            ends = np.cumsum([count, *(len(each.values) for each in found)])
+            for k, chosen in enumerate(np.split(is_new, ends)[1:-1]):
+                found[k] = found[k].taken(chosen)
             listing = Listing(*map(np.concatenate, zip(listing, *found, strict=True)))
-            kept = firsts(listing.values)
-            listing = listing.taken(np.r_[:count, kept[kept >= count]])
-            is_whole &= len(listing.values) > count
+            known, is_whole = prints[is_new], is_whole and len(listing.values) > count
     return listing

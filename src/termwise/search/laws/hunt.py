@@ -21,11 +21,10 @@ from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, ref
 from termwise.search.laws.terrain import Terrain
 
 ROWS = 2048
-_LINEAGES = 8
 _FIRST_STEPS, _STEPS = 190, 1000
 """The edits in a leg: few at first, since most tables hold no law."""
-_LOOKUP_SECONDS = 2.0
-"""A lookup cannot be cut short, so none starts this near a time limit."""
+_LOOKUP_SECONDS, _LOOKUP_STEPS = 2.0, 80_000
+"""Lookups cannot be cut short, so none starts this near a limit that the user set."""
 _MOST_SHARE, _MOST_EXTRA = 0.9, 6
 """The share of a budget that a likely law may take, or the multiple of an automatic one."""
 
@@ -71,18 +70,12 @@ class Hunt:
     ) -> None:
         """It has `sure_share` of the budget whatever it finds."""
         self.terrain, self.is_allowed, self.means = terrain, is_allowed, means
-        self.grounds, self.originals, self.sure_share = (
-            terrain.grounds,
-            terrain.originals,
-            sure_share,
-        )
-        self.variance = float(
-            np.cov(terrain.problem.y, aweights=terrain.problem.weights, bias=True)
-        )
+        self.sure_share, self.grounds, problem = sure_share, terrain.grounds, terrain.problem
+        self.variance = float(np.cov(problem.y, aweights=problem.weights, bias=True))
 
     def _refine(self, state: _State, formula: Formula, kind: int) -> None:
         restored = self.terrain.rescaling.restore(formula)
-        law = refine(restored, self.originals[kind], bool(kind), self.is_allowed)
+        law = refine(restored, self.terrain.originals[kind], bool(kind), self.is_allowed)
         if law and (state.best is None or law.rank() < state.best.rank()):
             if state.best is None or law.rank() < state.best.rank(1.0):
                 state.found_at = state.steps
@@ -123,7 +116,7 @@ class Hunt:
             waited >= 50 * law.nats**2
             and state.refined.issuperset(state.leaders)
             and self.error(state) < 0.3
-            and leaves_only_noise(formula, self.originals[law.is_relative])
+            and leaves_only_noise(formula, self.terrain.originals[law.is_relative])
         )
 
     def _is_promising(self, state: _State) -> bool:
@@ -138,7 +131,8 @@ class Hunt:
         """The lookups that are due, or else a leg of each lineage."""
         budget, random, lookups = self.means.budget, np.random.default_rng(state.seed), []
         state.seed = int(random.integers(2**63))
-        if budget.seconds - budget.elapsed > _LOOKUP_SECONDS:
+        has_steps = budget.is_automatic or budget.most_steps - budget.steps > _LOOKUP_STEPS
+        if has_steps and budget.seconds - budget.elapsed > _LOOKUP_SECONDS:
             lookups = state.agenda.draw(self.terrain.problem, state.fronts, state.steps, random)
         if not lookups:
             return self._run_lineages(state, random)
@@ -147,8 +141,7 @@ class Hunt:
         return self._charge(state, sum(lookup.edits for lookup in lookups))
 
     def _run_lineages(self, state: _State, random: np.random.Generator) -> None:
-        crew, budget = self.means.crew, self.means.budget
-        count = max(_LINEAGES, crew.size * (budget.seconds < math.inf))
+        crew, budget, count = self.means.crew, self.means.budget, self.means.chains
         lineages = [each for each in state.lineages if each.is_alive]
         is_exact = bool(state.best and state.best.is_exact)
         while len(lineages) < count:

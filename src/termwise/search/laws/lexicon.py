@@ -12,7 +12,7 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, Tree, Variable, substitute
 from termwise.search.default.grammar import Grammar
-from termwise.search.laws.enumeration import Listing, firsts, listed
+from termwise.search.laws.enumeration import Listing, fingerprints, listed
 from termwise.search.problem import Problem
 
 _FORMS = (
@@ -34,8 +34,12 @@ _PEELS = {
     "a*b": "a/b",
 }
 """What is done to the target, and what undoes that."""
-_ROWS, _ENTRIES, _NUDGE = 12, 200_000, 1e-8
-_OPERATOR_NATS, _MATCHES = 0.5, 24
+_ROWS, _ENTRIES, _MATCHES, _AT_ONCE = 16, 240_000, 24, 4096
+_NUDGE, _FAINT, _SPIKE = 1e-8, 0.01, 0.92
+"""A peeled target is passed over if a nudge of the target moves its shape this many times as
+much, or if one row is this share of its shape. Either would match almost anything."""
+_OPERATOR_NATS = 0.5
+"""What an operator must earn, in the logarithm of the gap between two shapes."""
 
 
 @cache
@@ -48,7 +52,8 @@ def _shapes(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=1, keepdims=True)
     signs = np.einsum("ij,j->i", centred, np.sqrt(np.arange(values.shape[1])))
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred)) + 1e-150
-    return centred / np.copysign(lengths, signs)[:, None]
+    centred /= np.copysign(lengths, signs)[:, None]
+    return centred
 
 
 class Lexicon:
@@ -65,7 +70,7 @@ class Lexicon:
         columns = problem.columns[:, :_ROWS]
         self.listing = listed(columns, self.forms, None, _ENTRIES, np.random.default_rng(0))
         shapes = _shapes(self.listing.values)
-        self.distinct = firsts(shapes)
+        self.distinct = np.unique(fingerprints(shapes), return_index=True)[1]
         self.neighbours = KDTree(shapes[self.distinct], 32, balanced_tree=False)
 
     def _expression(self, at: int) -> Tree:
@@ -86,22 +91,29 @@ class Lexicon:
             tree, at = substitute(self.peels[peeled.rules[at]][1], operands), peeled.a[at]
         return Formula(tree)
 
+    def _hits(self, values: np.ndarray, start: int, tolerance: float) -> tuple[np.ndarray, ...]:
+        """The peeled targets that have a near entry, those entries, and the gaps between them."""
+        shapes = _shapes(values[:, :_ROWS])
+        moves = np.linalg.norm(_shapes(values[:, _ROWS:]) - shapes, axis=1) / _NUDGE
+        asked = np.flatnonzero((moves > _FAINT) & (np.abs(shapes).max(axis=1) < _SPIKE))
+        gaps, nearest = self.neighbours.query(shapes[asked], eps=1, distance_upper_bound=tolerance)
+        asked, nearest, gaps = (each[gaps < tolerance] for each in (asked, nearest, gaps))
+        return start + asked, self.distinct[nearest], gaps / np.minimum(moves[asked], 1)
+
     def matches(self, y: np.ndarray, tolerance: float, most: int, seed: int) -> list[Formula]:
         """The best formulas within that relative error, from about `most` peeled targets."""
         y, random = y[:_ROWS], np.random.default_rng(seed)
-        # A nudged copy of the target shows where peeling has left little of it.
         nudged = y * (1 + _NUDGE * random.standard_normal(_ROWS))
         partners = self.listing.taken(np.arange(min(len(self.listing.a), most // 4)))
         partners = partners._replace(values=np.tile(partners.values, 2))
         rules = [rule for rule, _ in self.peels]
         peeled = listed(np.r_[y, nudged][None], rules, partners, most, random)
-        shapes = _shapes(peeled.values[:, :_ROWS])
-        moves = np.linalg.norm(_shapes(peeled.values[:, _ROWS:]) - shapes, axis=1) / _NUDGE
-        asked = np.flatnonzero(moves > 0.01)
-        gaps, nearest = self.neighbours.query(shapes[asked], eps=1, distance_upper_bound=tolerance)
-        is_near = gaps < tolerance
-        asked, entries = asked[is_near], self.distinct[nearest[is_near]]
-        costs = np.log(gaps[is_near] / np.minimum(moves[asked], 1) + 1e-9)
+        hits = [
+            self._hits(peeled.values[start : start + _AT_ONCE], start, tolerance)
+            for start in range(0, len(peeled.values), _AT_ONCE)
+        ]
+        asked, entries, gaps = map(np.concatenate, zip(*hits, strict=True))
+        costs = np.log(gaps + 1e-9)
         costs += _OPERATOR_NATS * (peeled.operators[asked] + self.listing.operators[entries])
         best = np.argsort(costs, kind="stable")[:_MATCHES]
         return [self._law(peeled, asked[k], entries[k]) for k in best]

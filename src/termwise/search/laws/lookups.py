@@ -15,7 +15,7 @@ from termwise.search.laws.terrain import Terrain
 from termwise.search.problem import Problem
 
 _FEWEST_ROWS, _MOST_COLUMNS, _PART_COLUMNS = 50, 10, 2
-_FIRST, _GAP, _DRAWS = 40_000, 20_000, 4
+_FIRST, _GAP, _DRAWS = 40_000, 20_000, 6
 """The edits before the first lookups and between two rounds of them, and the parts drawn."""
 _PEELS_PER_EDIT = 10
 
@@ -23,7 +23,7 @@ _PEELS_PER_EDIT = 10
 class Lookup(NamedTuple):
     split: Split | None
     seed: int
-    peels: int = 30_000
+    peels: int = 20_000
     tolerance: float = 3e-3
     """A part is known only as well as the formula that it comes from."""
 
@@ -49,7 +49,7 @@ class Agenda:
             return []
         lookups = []
         if edits > self.whole_due and len(whole.names) <= _MOST_COLUMNS:
-            self.whole_due = 3 * edits
+            self.whole_due = 2 * edits
             lookups.append(Lookup(None, int(random.integers(2**63)), 400_000, 1e-4))
         for front in [front for front in fronts if front.members] * _DRAWS:
             split = draw_split(whole, leader(front, 0.7, random), random, _PART_COLUMNS)
