@@ -30,6 +30,7 @@ def test_tidying_keeps_the_values_on_the_data(formula):
     ("text", "simplest"),
     [
         ("a*square(a)/(a*c)", "square(a)/c"),
+        ("-sin(-5.1/a)", "sin(5.1/a)"),
         ("sqrt(square(a)*c)", "a*sqrt(c)"),
         ("sqrt(square(b))", "sqrt(square(b))"),
         ("exp(2*log(a) - b)", "square(a)*exp(-b)"),

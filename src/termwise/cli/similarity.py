@@ -154,7 +154,6 @@ def predict(
     sheet: Sheet = None,
 ) -> None:
     """Print one score for each pair, as CSV."""
-
     check_output(output, pairs, *filter(None, [model]))
     scores = _open(model, taxonomy, corpus).predict(open_data(pairs, decimal, None, sheet).whole())
     write_csv([{"prediction": scores}], output)

@@ -96,10 +96,8 @@ class SGPDTRegressor(FormulaRegressor):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings, resources = (
-            self._settings(Settings),
-            Resources(self._seed(), self.n_jobs, device=self.device),
-        )
+        settings = self._settings(Settings)
+        resources = Resources(self._seed(), self.n_jobs, device=self.device)
         data = self._dataset(X, *self._target(y), sample_weight, whole=True)
         self.model_, self._history = fit_sgpdt(data, settings, resources)
         self.history_ = pd.DataFrame(self._history.table())

@@ -110,7 +110,7 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
     max_size : int
         The most variables, constants and operators that the printed formula may have.
     max_iter : int or "auto"
-        The number of edits to try. "auto" is 50,000 for up to 1,000 rows, more for more rows,
+        The number of edits to try. "auto" is 45,000 for up to 1,000 rows, more for more rows,
         and more while an exact law looks likely.
     max_time : float or None
         Seconds to spend instead (or at most, if `max_iter` is a number), compilation aside.

@@ -80,9 +80,8 @@ class Demands:
 
     def is_safe(self, formula: Formula) -> bool:
         """Whether it is monotonic as asked, and finite within the margin."""
-        return all(map(math.isfinite, formula.bounds(self._boxes[1]))) and self.is_monotonic(
-            formula
-        )
+        is_finite = all(map(math.isfinite, formula.bounds(self._boxes[1])))
+        return is_finite and self.is_monotonic(formula)
 
     def fits(self, formula: Formula) -> bool:
         return formula.size <= self.settings.max_size and self.settings.grammar.allows(formula)

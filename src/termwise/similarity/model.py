@@ -50,12 +50,8 @@ class SimilarityModel:
         n_jobs: int | None = -1,
         random_state: int = 0,
     ) -> None:
-        self.max_size, self.method, self.measures, self.taxonomy = (
-            max_size,
-            method,
-            measures,
-            taxonomy,
-        )
+        self.max_size, self.method = max_size, method
+        self.measures, self.taxonomy = measures, taxonomy
         self.n_jobs, self.random_state = n_jobs, random_state
         self._fitted: Formulas | None = None
 

@@ -97,9 +97,9 @@ class Trainer:
     def _search(self, problem: Problem, max_size: int, edits: int) -> Model:
         data = Dataset.plain(problem, "score")
         padded = Dataset.plain(_with_prior(problem, self.resources.seed), "score")
-        model = fit_default(padded, Settings(max_size, edits), self.resources, Recipe(laws=False))[
-            0
-        ]
+        model, _ = fit_default(
+            padded, Settings(max_size, edits), self.resources, Recipe(laws=False)
+        )
         return replace(model, front=tuple(data.member(member.formula) for member in model.front))
 
     def _main(self, problem: Problem) -> Model:

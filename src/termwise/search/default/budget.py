@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from termwise.search.default.settings import Settings
 
-_AUTO_STEPS = 50_000
+_AUTO_STEPS = 45_000
 """The edits for up to 1,000 rows, and as many again for each tenfold increase."""
-_AUTO_EFFORT = 2e10
+_AUTO_EFFORT = 1.8e10
 """The effort at which "auto" stops early, since edits cost more on large tables and formulas."""
 
 

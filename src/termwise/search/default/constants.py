@@ -69,9 +69,8 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
             break
         for row in range(constants):
             project(gram, factor, row, row, damping)
-        hope = (
-            squares - gram[constants, constants] + project(gram, factor, constants, constants, 0.0)
-        )
+        hope = squares - gram[constants, constants]
+        hope += project(gram, factor, constants, constants, 0.0)
         # Near an exact law the error falls by more at each step than any one step can foresee.
         if not (hope - 1e-4 * squares < goal or (not fitter.guarded and hope < 0.3 * squares)):
             return np.inf, np.inf
@@ -96,6 +95,5 @@ def refit(program: np.ndarray, fitter: Fitter, iterations: int, goal: float) -> 
     for row in range(constants):
         project(gram, factor, row, row, RIDGE)
     left_out, reliance = leave_one_out(rows, length, factor, constants)
-    return squares, squares - gram[
-        constants, constants
-    ] + left_out + reliance * squares / sample.rows
+    base = squares - gram[constants, constants]
+    return squares, base + left_out + reliance * squares / sample.rows

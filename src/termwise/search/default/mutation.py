@@ -185,9 +185,8 @@ def mutate(parent: np.ndarray, child: np.ndarray, model: np.ndarray, kit: Kit) -
     op, start = parent[root]["op"], subtree_start(parent, root)
     at = copy_nodes(parent, 0, root + 1, child, 0)
     if op == CONSTANT:
-        child[root]["value"] *= _magnitude(stream, 1.0, _magnitude(stream, 1.02, 5.0)) ** _sign(
-            stream
-        )
+        factor = _magnitude(stream, 1.0, _magnitude(stream, 1.02, 5.0))
+        child[root]["value"] *= factor ** _sign(stream)
     elif op != VARIABLE and kit.plain and uniform(stream) < 0.2:
         _put_operator(child, root, kit, arity(op))
     elif chance < 0.7 or len(parent) == 1:

@@ -25,7 +25,7 @@ _FIRST_STEPS, _STEPS = 190, 1000
 """The edits in a leg: few at first, since most tables hold no law."""
 _LOOKUP_SECONDS, _LOOKUP_STEPS = 2.0, 80_000
 """Lookups cannot be cut short, so none starts this near a limit that the user set."""
-_MOST_SHARE, _MOST_EXTRA = 0.9, 6
+_MOST_SHARE, _MOST_EXTRA = 0.9, 7
 """The share of a budget that a likely law may take, or the multiple of an automatic one."""
 
 

@@ -17,6 +17,7 @@ from termwise.formula.tree import (
     Variable,
     compute,
     fold,
+    is_negative,
     join,
     leaves,
     terms,
@@ -81,7 +82,7 @@ def _wave(name: str, inside: Tree) -> _Product:
     quarters += name == "cos"
     name, sign = ("sin", "cos")[quarters % 2], (1.0, -1.0)[quarters // 2 % 2]
     angle = simplify(total([*rest, (Constant(phase if abs(phase) > 1e-13 else 0.0),)]))
-    if len(mirrored := simplify((*angle, "neg"))) < len(angle):
+    if len(mirrored := simplify((*angle, "neg"))) < len(angle) + is_negative(angle):
         angle, sign = mirrored, -sign if name == "sin" else sign
     return _opaque((*angle, name), sign)
 

@@ -50,7 +50,7 @@ class Agenda:
         lookups = []
         if edits > self.whole_due and len(whole.names) <= _MOST_COLUMNS:
             self.whole_due = 2 * edits
-            lookups.append(Lookup(None, int(random.integers(2**63)), 400_000, 1e-4))
+            lookups.append(Lookup(None, int(random.integers(2**63)), 320_000, 1e-4))
         for front in [front for front in fronts if front.members] * _DRAWS:
             split = draw_split(whole, leader(front, 0.7, random), random, _PART_COLUMNS)
             if split and shape_of(split.part) not in self.asked:
