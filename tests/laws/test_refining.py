@@ -31,6 +31,8 @@ def test_tidying_keeps_the_values_on_the_data(formula):
     [
         ("a*square(a)/(a*c)", "square(a)/c"),
         ("-sin(-5.1/a)", "sin(5.1/a)"),
+        ("1/exp(9.3/a)", "exp(-9.3/a)"),
+        ("exp(a)*c/exp(c)", "c*exp(a - c)"),
         ("sqrt(square(a)*c)", "a*sqrt(c)"),
         ("sqrt(square(b))", "sqrt(square(b))"),
         ("exp(2*log(a) - b)", "square(a)*exp(-b)"),

@@ -49,7 +49,7 @@ def _ratio(factor: float, powers: Mapping[Tree, float]) -> Tree:
 
 
 def product_of(factor: float, powers: Mapping[Any, float]) -> Tree:
-    """The shortest of the product's spellings, in which bases may share one root or square."""
+    """The shortest of the product's spellings, in which bases may share a root, square or exp."""
     spellings = [_ratio(factor, powers)]
     for shared in (0.5, 2.0):
         inside = {base: p / shared for base, p in powers.items() if abs(p) == shared}
@@ -58,6 +58,9 @@ def product_of(factor: float, powers: Mapping[Any, float]) -> Tree:
             sign = 1 if max(inside.values()) > 0 else -1
             group = _ratio(1.0, {base: sign * p for base, p in inside.items()})
             spellings.append(_ratio(factor, rest | {group: sign * shared}))
+    if exponents := [(*b[:-1], Constant(p), "mul") for b, p in powers.items() if b[-1] == "exp"]:
+        rest = {base: p for base, p in powers.items() if base[-1] != "exp"}
+        spellings.append(_ratio(factor, rest | {(*simplify(total(exponents)), "exp"): 1.0}))
     return min(spellings, key=len)
 
 
