@@ -148,6 +148,17 @@ class _Simplifier:
         self.brackets[product] = inside
         return product, common
 
+    def merged(self, value: _Sum) -> _Sum:
+        """With each bracket opened that shares a term with the rest, if that is no longer."""
+        for product in [product for product in value.terms if product in self.brackets]:
+            inside, coefficient = self.brackets[product], value.terms.get(product)
+            shared = {p: value.terms[p] for p in inside.terms if p in value.terms}
+            if shared and coefficient:
+                closed = _Sum(shared | {product: coefficient})
+                if len(_tree(_Sum(shared).add(inside, coefficient))) <= len(_tree(closed)):
+                    value.add(inside, value.terms.pop(product))
+        return value
+
     def cancelled(self, product: _Product) -> _Product:
         """Without the factors above and below the line that the ranges keep from zero."""
         if not (self.ranges and product.below):
@@ -262,7 +273,9 @@ class _Simplifier:
         return None
 
     def apply(self, operator: Operator, *operands: _Sum) -> _Sum:
-        name, a, b = operator.name, operands[0], operands[-1]
+        if (name := operator.name) not in ("add", "sub"):
+            operands = tuple(map(self.merged, operands))
+        a, b = operands[0], operands[-1]
         numbers = [operand.number for operand in operands]
         if None not in numbers:
             value = float(operator.value(np, *map(np.float64, numbers)))
@@ -291,6 +304,6 @@ def simplify(tree: Tree, ranges: Ranges | None = None) -> Tree:
     """A tree of the same value, up to rounding, that is no larger."""
     simplifier = _Simplifier(ranges)
     with np.errstate(all="ignore"):
-        simpler = _tree(fold(tree, simplifier.leaf, simplifier.apply))
+        simpler = _tree(simplifier.merged(fold(tree, simplifier.leaf, simplifier.apply)))
     finite = all(math.isfinite(node.value) for node in simpler if isinstance(node, Constant))
     return simpler if finite and size(simpler) <= size(tree) else tree
