@@ -19,7 +19,10 @@ from benchmarks.resources import measure
 from benchmarks.scale import table
 from termwise import Formula, Model, SymbolicClassifier, SymbolicRegressor
 from termwise.report import report
+from termwise.similarity import SimilarityModel
+from termwise.similarity.taxonomy import wordnet
 from termwise.tables.files import TableFile
+from tests.similarity.nltk_reference import wordnet_reader
 
 _READ = "import sys, numpy, pandas; X = pandas.read_csv(sys.argv[1]); y = X.pop('y');"
 _BY_HAND = _READ + "exec(open(sys.argv[2]).read()); p = predict(*(X[n] for n in sys.argv[3:]));"
@@ -28,6 +31,18 @@ _PLOTS = (
     "[a.plot(y[:1500], p[:1500], '.') for a in axes.flat]; f.savefig(sys.argv[2] + '.svg')"
 )
 _SYMPY = "import sys, sympy; print(sympy.ccode(sympy.sympify(sys.argv[1])))"
+_WUP = """
+def wup(pairs):
+    senses = [[reader.synsets(word, "n") for word in pair] for pair in pairs]
+    return [max(a.wup_similarity(b) for a in left for b in right) for left, right in senses]
+"""
+_NLTK = f"""
+import csv, pathlib, sys
+from tests.similarity.nltk_reference import open_copy
+reader = open_copy(pathlib.Path(sys.argv[1]))
+{_WUP}
+print(*wup(list(csv.reader(open(sys.argv[2])))[1:]))
+"""
 
 
 def frame(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -35,29 +50,34 @@ def frame(rows: int) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.DataFrame(X, columns=list("abcdefghij")), y
 
 
-def fits() -> list[tuple]:
+def fits() -> pd.DataFrame:
+    """Each method's time, and its error on new rows."""
     from gplearn import genetic
     from pyoperon.sklearn import SymbolicRegressor as Operon
 
-    def timed(estimator: object, X: pd.DataFrame, y: np.ndarray) -> float:
-        return timeit.timeit(partial(estimator.fit, X.to_numpy(copy=True), y), number=1)
-
-    rows = []
-    for size, regressor, classifier in (
-        (100, Operon(n_threads=2), genetic.SymbolicClassifier(n_jobs=2)),
-        (
-            100_000,
-            *(kind(n_estimators=500, verbose=-1) for kind in (LGBMRegressor, LGBMClassifier)),
-        ),
-    ):
-        X, y = frame(size)
-        for feature, ours, peer, target in (
-            ("fit", SymbolicRegressor(), regressor, y),
-            ("classify", SymbolicClassifier(), classifier, y > np.median(y)),
-        ):
-            name = type(peer).__module__.split(".")[0]
-            rows.append((feature, size, timed(ours, X, target), timed(peer, X, target), name))
-    return rows
+    boosting, (X_test, y_test), rows = {"n_estimators": 500, "verbose": -1}, table(10**5, 1), {}
+    methods = {
+        ("fit", "termwise"): SymbolicRegressor(),
+        ("fit", "termwise, max_time=0.5"): SymbolicRegressor(max_time=0.5),
+        ("fit", "Operon, stopped at 60 s"): Operon(n_threads=2, max_time=60, random_state=0),
+        ("fit", "LightGBM"): LGBMRegressor(**boosting),
+        ("classify", "termwise"): SymbolicClassifier(),
+        ("classify", "termwise, max_time=0.5"): SymbolicClassifier(max_time=0.5),
+        ("classify", "gplearn"): genetic.SymbolicClassifier(n_jobs=2, random_state=0),
+        ("classify", "LightGBM"): LGBMClassifier(**boosting),
+    }
+    for size in (100, 10**5):
+        X, y = table(size, 7)
+        for (feature, name), estimator in methods.items():
+            target = y if feature == "fit" else y > np.median(y_test)
+            time = timeit.timeit(partial(estimator.fit, X, target), number=1)
+            predicted = estimator.predict(X_test)
+            if feature == "fit":
+                error = np.sqrt(np.mean((predicted - y_test) ** 2))
+            else:
+                error = np.mean(predicted != (y_test > np.median(y_test)))
+            rows[feature, size, name] = {"seconds": time, "RMSE, or share wrong": error}
+    return pd.DataFrame(rows).T
 
 
 def exported(formula: Formula) -> Callable[[pd.DataFrame], np.ndarray]:
@@ -109,19 +129,20 @@ def _repeats(feature: str, size: int) -> int:
     return 200 if feature.startswith("predict") and size == 100 else 3
 
 
+def _pair(feature: str, size: int, ours: tuple, theirs: tuple, name: str) -> tuple:
+    jobs = ("-m", "termwise", *ours), ("-c", *theirs)
+    times = [[measure(*job)["seconds"] for job in jobs] for _ in range(3)]
+    return f"termwise {feature}", size, *np.min(times, axis=0), name
+
+
 def commands(model: Model, folder: Path) -> list[tuple]:
     saved, source, data = (folder / name for name in ("model.json", "model.py", "data.csv"))
     model.calibrate(*frame(500)).save(saved)
     source.write_text(model.formula.export("numpy"))
 
-    def pair(feature: str, size: int, ours: tuple, theirs: tuple, name: str) -> tuple:
-        jobs = ("-m", "termwise", *ours), ("-c", *theirs)
-        times = [[measure(*job)["seconds"] for job in jobs] for _ in range(3)]
-        return f"termwise {feature}", size, *np.min(times, axis=0), name
-
     symbolic = _SYMPY, model.formula.to_sympy()
     rows = [
-        pair(
+        _pair(
             "export --simplify", 0, ("export", saved, "--to", "c", "--simplify"), symbolic, "SymPy"
         )
     ]
@@ -141,7 +162,7 @@ def commands(model: Model, folder: Path) -> list[tuple]:
         ):
             first, *flags = feature.split()
             theirs = _BY_HAND + script, data, source, *model.formula.variables
-            rows.append(pair(feature, size, (first, saved, data, *flags, *ours), theirs, name))
+            rows.append(_pair(feature, size, (first, saved, data, *flags, *ours), theirs, name))
 
     def read() -> list:
         return [[block.numbers(name) for name in block.names] for block in TableFile(data)]
@@ -152,15 +173,32 @@ def commands(model: Model, folder: Path) -> list[tuple]:
     ]
 
 
+def similarity(folder: Path) -> list[tuple]:
+    """The pretrained formula needs many measures, where NLTK is asked for Wu-Palmer's alone."""
+    reader = wordnet_reader(wordnet.find(), folder)
+    nouns = [name for name in reader.all_lemma_names("n") if name.isalpha()]
+    model, data, rows = SimilarityModel.pretrained(), folder / "pairs.csv", []
+    exec(_WUP, space := {"reader": reader})
+    for size in (1, 10**5):
+        pairs = np.random.default_rng(0).choice(nouns, (size, 2)).tolist()
+        ours = seconds(partial(model.predict, pairs), 3)
+        rows.append(("similarity", size, ours, seconds(partial(space["wup"], pairs), 3), "NLTK"))
+        pd.DataFrame(pairs, columns=["left", "right"]).to_csv(data, index=False)
+        ours, theirs = ("similarity", "predict", data), (_NLTK, folder, data)
+        rows.append(_pair("similarity predict", size, ours, theirs, "NLTK"))
+    return rows
+
+
 def main() -> None:
     harness.options(__doc__).parse_args()
     warnings.simplefilter("ignore")
     model = SymbolicRegressor(max_iter=20_000).fit(*frame(3000)).model_
     with tempfile.TemporaryDirectory() as folder:
-        rows = [*fits(), *in_python(model), *commands(model, Path(folder))]
+        rows = [*in_python(model), *commands(model, Path(folder)), *similarity(Path(folder))]
     times = pd.DataFrame(rows, columns=["feature", "rows", "seconds", "baseline's", "baseline"])
     times["speed-up"] = times["baseline's"] / times["seconds"]
     harness.show(f"A formula of {model.size} nodes", times.set_index("feature"))
+    harness.show("Fitting", fits())
 
 
 if __name__ == "__main__":

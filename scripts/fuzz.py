@@ -106,6 +106,7 @@ def taxonomies(path: Path):
         '[Term]\nid: A:1\nname: a\n\n[Term]\nid: A:2\nname: b\ndef: "x" []\n'
         'synonym: "c" EXACT []\nis_a: A:1 ! a\n',
     ]
+    check(seeds[0])  # Compiling is no hang.
     return lambda: mutated(random.choice(seeds)), check
 
 

@@ -14,19 +14,27 @@ class _Reader(WordNetCorpusReader):
         """No other edition is at hand to map from."""
 
 
+def open_copy(scratch):
+    nltk.data.path.append(str(scratch))
+    with warnings.catch_warnings(action="ignore"):
+        return _Reader(str(scratch / "wordnet"), None)
+
+
+def wordnet_reader(wordnet, scratch):
+    """NLTK needs a `lexnames` file, which Debian leaves out, so it reads a copy."""
+    folder = scratch / "wordnet"
+    if wordnet.is_dir():
+        shutil.copytree(wordnet, folder)
+    else:
+        shutil.unpack_archive(wordnet, scratch)
+    (folder / "lexnames").write_text("".join(f"{k:02}\tfile{k}\t1\n" for k in range(45)))
+    return open_copy(scratch)
+
+
 class NltkMeasures:
     def __init__(self, wordnet, scratch):
-        """NLTK needs a `lexnames` file, which Debian leaves out, so it reads a copy."""
-        folder = scratch / "wordnet"
-        if wordnet.is_dir():
-            shutil.copytree(wordnet, folder)
-        else:
-            shutil.unpack_archive(wordnet, scratch)
-        (folder / "lexnames").write_text("".join(f"{k:02}\tfile{k}\t1\n" for k in range(45)))
-        nltk.data.path.append(str(scratch))
-        with warnings.catch_warnings(action="ignore"):
-            self.reader = _Reader(str(folder), None)
-        lines = map(str.split, (folder / "cntlist.rev").read_text().splitlines())
+        self.reader = wordnet_reader(wordnet, scratch)
+        lines = map(str.split, (scratch / "wordnet" / "cntlist.rev").read_text().splitlines())
         uses = {key: int(count) for key, _, count in lines}
         counts = defaultdict(float)
         for synset in self.reader.all_synsets("n"):
