@@ -64,6 +64,16 @@ def test_every_member_is_defined_far_outside_the_training_range(fitted, random):
         assert np.isfinite(fitted.model_.select(member.formula.size).predict(far)).all()
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_few_odd_rows_buy_no_pole_where_a_column_runs_on_to_zero(sign, random):
+    X = np.column_stack([random.random((100, 2)), np.linspace(0.01, 1, 100)])
+    y = np.abs(12 * X[:, 0] - 6) + 3 * (X[:, 1] > 0.5) + random.normal(0, 0.5, 100)
+    y[:4] += [3, 1.5, 1, 0.7]
+    fitted = SymbolicRegressor().fit(sign * X, y)
+    near_zero = fitted.predict(sign * np.array([[0.5, 0.9, 1e-5], [0.5, 0.9, 1e-9]]))
+    assert near_zero == pytest.approx(y.mean(), abs=3 * np.ptp(y)), fitted.formula_
+
+
 def test_far_rows_are_named(fitted):
     rows = X[:4].assign(a=[0.5, 1.2, 3, -1], unused=99)
     assert fitted.model_.far_rows(rows).tolist() == [False, False, True, True]

@@ -143,6 +143,17 @@ def test_tightening_keeps_the_value(formula):
         np.testing.assert_allclose(after, formula.evaluate(POINTS), 2e-3, 2e-3)
 
 
+def test_probes_near_zero_only_where_the_values_run_on_towards_it():
+    even = np.arange(1, 151) ** 1.2 / 1000
+    columns = np.array([even, -even, even + 0.1, np.ceil(20 * even)])
+    problem = Problem(("a", "b", "c", "d"), columns, even, np.ones(150))
+    random = np.random.default_rng(0)
+    region = Region.round(problem, widened(columns, 3), widened(columns, 0), random)
+    nearest = np.abs(columns).min(axis=1)
+    assert np.abs(region.probes[:4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 4, 4])
+    assert np.abs(region.boxes[0, :4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 10, 10])
+
+
 def test_margins_never_cross_zero():
     box = widened(np.array([[1.0, 2], [0, 1], [-2, -1], [-1, 1], [100, 101]]), 3)
     assert box.tolist() == [[0.1, 5], [0, 4], [-5, -0.1], [-7, 7], [97, 104]]

@@ -12,6 +12,8 @@ from termwise.search.problem import Problem
 MARGIN = 3.0
 """Formulas are defined and finite this many ranges beyond each end of each column."""
 _PROBES = 256
+_TAIL, _NEW_ROWS = 12, 1000
+"""The values that show how a column nears zero, and the new rows to allow for each old one."""
 
 
 def widened(columns: np.ndarray, margin: float) -> np.ndarray:
@@ -24,6 +26,23 @@ def widened(columns: np.ndarray, margin: float) -> np.ndarray:
             np.where(high <= 0, np.minimum(high + reach, high / shrink), high + reach),
         ]
     )
+
+
+def _towards_zero(ends: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The ends, moved as near to zero as new rows may come.
+
+    A column spread evenly from 0 to 1 holds no zero, yet `0.01/x` would be huge on some new row.
+    Hill's index of the tail of `1/x` is 1 for such a column and near 0 for one that keeps its
+    distance. It is squared to spare those in between, such as lognormal ones.
+    """
+    ends, count = ends.copy(), min(_TAIL, columns.shape[1] - 1)
+    for side, sign in enumerate((1, -1)):
+        chosen = (sign * columns > 0).all(axis=1) & (count > 0)
+        least = np.partition(sign * columns[chosen], count, axis=1)[:, : count + 1]
+        tail = np.log(least[:, -1:] / least[:, :-1]).sum(axis=1) / max(count, 1)
+        nearest = least.min(axis=1) / _NEW_ROWS ** (np.minimum(tail, 1) ** 2)
+        ends[chosen, side] = sign * np.minimum(sign * ends[chosen, side], nearest)
+    return ends
 
 
 class Region(NamedTuple):
@@ -46,7 +65,8 @@ class Region(NamedTuple):
         outside, mixed, other = (
             columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
         )
-        ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:]).ravel()
+        ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:])
+        ends, safe = _towards_zero(ends, columns).ravel(), _towards_zero(safe, columns)
         pushed = np.arange(max(_PROBES, len(ends)))
         outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
         mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
