@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from termwise import InputError
+from termwise import DataWarning, InputError
 from termwise.tables.files import TableFile
 from termwise.tables.habits import Habits
 
@@ -39,6 +39,7 @@ def read(tmp_path):
         "Survey, spring\n\n" + CLEAN,
         "Survey,,\n,,\n" + CLEAN,
         "# made by an instrument\n" + CLEAN + "# end\n",
+        CLEAN.replace("1200.25", "\uff11\uff12\uff10\uff10\uff0e\uff12\uff15"),
         "sep=;\n" + CLEAN.replace(",", ";"),
     ],
 )
@@ -85,6 +86,18 @@ def test_spellings_of_missing(read):
 def test_a_bad_file_is_refused_with_its_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("units", ["m,s,kg", "[m],-,m/s2", "(cm),,1/s"])
+def test_a_row_of_units_is_skipped(read, units):
+    with pytest.warns(DataWarning, match="row 2 .* units"):
+        assert read(CLEAN.replace("\n", f"\n{units}\n", 1)) == read(CLEAN)
+
+
+@pytest.mark.parametrize("first", ["red,NA,-", "red,oops,7", "2020-01-01,off,off"])
+def test_a_first_row_with_gaps_is_not_taken_for_units(tmp_path, first):
+    (path := tmp_path / "data.csv").write_text(f"a,b,c\n{first}\nblue,1,2\nred,3,4\n")
+    assert TableFile(path).whole().rows == 3
 
 
 def test_money_shares_and_truths(read):

@@ -138,3 +138,16 @@ class Cells:
         gaps = np.asarray(pc.match_substring_regex(coded.dictionary, _MISSING))
         levels = list(map(level, coded.dictionary.to_pylist(), gaps))
         return np.array(levels, object)[np.asarray(coded.indices)]
+
+
+def opens_with_units(columns: list[Any], habits: Habits) -> bool:
+    """Whether the first row of text has words, and no number, above several columns of numbers."""
+    if len(columns) < 2 or len(columns[0]) < 2:
+        return False
+    first = Cells(pa.concat_arrays([column[:1] for column in columns]), habits, True)
+    # Dates and identifiers have two digits in a row; units such as m/s2 do not.
+    has_digits = pc.any(pc.match_substring_regex(first.text, r"\d\d")).as_py()
+    if has_digits or numerals.are_numbers(first.text).any():
+        return False
+    is_numeric = [Cells(column[1:200], habits, True).kind() == "number" for column in columns]
+    return sum(is_numeric) > 1 and any(np.asarray(first._present.is_valid())[is_numeric])

@@ -1,5 +1,6 @@
 """Reads CSV and TSV files as people and spreadsheets save them, a block of rows at a time."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,7 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from termwise.errors import InputError
+from termwise.errors import DataWarning, InputError
+from termwise.tables.cells import opens_with_units
 from termwise.tables.habits import Habits
 from termwise.tables.layout import Layout, find_layout, is_remark
 from termwise.tables.table import Table
@@ -90,18 +92,24 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
 
 
 def tidy_table(names: list[str], columns: list[Any], numbers: np.ndarray, habits: Habits) -> Table:
-    """A table of text, without its empty rows, or the columns that are empty from the top."""
+    """A table of text, without empty rows, a row of units, or columns empty from the top."""
 
     def blank(column: Any) -> np.ndarray:
         return np.asarray(pc.equal(pc.utf8_trim_whitespace(column), ""))
 
+    is_first = habits.filled is None
     if habits.filled is None:
         habits.filled = [k for k, name in enumerate(names) if name or not blank(columns[k]).all()]
     names, columns = [names[k] for k in habits.filled], [columns[k] for k in habits.filled]
+    if is_first and opens_with_units(columns, habits):
+        habits.units_row = int(numbers[0])
+        message = f"row {numbers[0]} has no numbers, so it is taken for units and skipped"
+        warnings.warn(message, DataWarning, stacklevel=2)
     empty = np.ones(len(numbers), bool)
     for column in columns:
         if empty.any():
             empty &= blank(column)
+    empty |= numbers == habits.units_row
     if empty.any():
         columns, numbers = [column.filter(~empty) for column in columns], numbers[~empty]
     return Table(names, columns, len(numbers), habits, numbers)

@@ -23,6 +23,8 @@ class Habits:
     separator: str = ","
     filled: list[int] | None = None
     """The positions of the columns that have a name or a value in the first block."""
+    units_row: int = 0
+    """The number of a row of units under the header, if there is one."""
     evident_marks: set[str] | None = None
     """The decimal marks of the columns that can be read in only one way."""
     date_forms: dict[str, str] = field(default_factory=dict)

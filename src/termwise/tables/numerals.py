@@ -23,7 +23,9 @@ def _pattern(mark: str) -> str:
 
 
 def _plain(cells: Any) -> Any:
-    """Without currency signs, with one kind of minus, and with 1 and 0 for true and false."""
+    """Without currency signs, with one kind of digit and minus, and 1 and 0 for true and false."""
+    if pc.any(is_wide := pc.match_substring_regex(cells, "[\uff10-\uff19]")).as_py():
+        cells = pc.if_else(is_wide, pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in (
         ("\u2212", "-"),
         (_CURRENCY, ""),
