@@ -10,6 +10,8 @@ import sympy
 from sklearn.base import clone
 
 from termwise import Formula, SymbolicRegressor
+from termwise.search.laws.hunt import Hunt, Verdict
+from termwise.search.laws.refining import Law
 
 ROOT = Path(__file__).parents[2]
 X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (1000, 4)), columns=list("abcd"))
@@ -70,3 +72,12 @@ def test_the_srbench_entry(as_array):
     found = sympy.sympify(entry["model"](est, frame), dict(zip(frame, symbols, strict=True)))
     assert found == x1 * gamma / (2 * x0)
     assert entry["complexity"](est) == 7
+
+
+def test_an_ordinary_formula_that_is_a_shorter_law_gets_neat_constants(monkeypatch):
+    text = "0.238732414637843*a*sin(b)*cos(b)*(square(c) - 1)/(c + 1)/(c - 1)"
+    long = Law(text, nats=80, length=0, is_relative=False, is_exact=True)
+    monkeypatch.setattr(Hunt, "run", lambda *_: Verdict(long, False, True))
+    y = 3 / 8 / np.pi * X.a * np.sin(2 * X.b)
+    fitted = SymbolicRegressor(guesses=["-0.1*a*sin(-2*b)"]).fit(X, y)
+    assert str(fitted.formula_) == "0.375*a*sin(2*b)/pi"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 from termwise import Formula
-from termwise.search.laws.identities import tidied
+from termwise.search.laws.identities import factored, tidied
 from termwise.search.laws.neat import spelled
 from termwise.search.laws.refining import leaves_only_noise, refine
 from termwise.search.problem import Problem
@@ -26,6 +26,14 @@ def test_tidying_keeps_the_values_on_the_data(formula):
         np.testing.assert_allclose(after.evaluate(ROWS), before, 1e-7, 1e-7)
 
 
+@given(formulas(("add", "sub", "mul", "exp", "cos")))
+def test_factoring_keeps_the_values(formula):
+    if np.abs(formula.bounds(dict.fromkeys(NAMES, (-2, 3)))).max() < 1e3:
+        np.testing.assert_allclose(
+            factored(formula).evaluate(ROWS), formula.evaluate(ROWS), 0, 1e-6
+        )
+
+
 @pytest.mark.parametrize(
     ("text", "simplest"),
     [
@@ -35,6 +43,7 @@ def test_tidying_keeps_the_values_on_the_data(formula):
         ("exp(a)*c/exp(c)", "c*exp(a - c)"),
         ("sqrt(square(a)*c)", "a*sqrt(c)"),
         ("sqrt(square(b))", "sqrt(square(b))"),
+        ("sqrt(square((cos(b) - 1)/a))", "(1 - cos(b))/a"),
         ("exp(2*log(a) - b)", "square(a)*exp(-b)"),
         ("sin(b + 1.5707963267948966)", "cos(b)"),
         ("square(a) - 6*a + 9", "square(a - 3)"),
@@ -52,6 +61,8 @@ def test_identities(text, simplest):
         ("0.16*a**1.01*c + 0.01", "0.5*a*c/pi", 0),
         ("2.7*a - 0.01*b", "8/3*a", 1e-3),
         ("0.4*exp(b)", "1/sqrt(2*pi)*exp(b)", 0),
+        ("exp(b - 0.9)", "1/sqrt(2*pi)*exp(b)", 0),
+        ("exp(b + 1.1)", "exp(b + 1)", 0),
     ],
 )
 def test_constants_snap(start, law, noise, random):

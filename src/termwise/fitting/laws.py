@@ -16,7 +16,7 @@ from termwise.search.default.driver import Outcome, Search
 from termwise.search.default.panel import FEWEST_ROWS
 from termwise.search.laws.hunt import ROWS, Hunt
 from termwise.search.laws.neat import is_neat, spelled
-from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit
+from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit, refine
 from termwise.search.laws.terrain import Terrain
 from termwise.search.laws.views import relatively
 from termwise.search.precise import Constants
@@ -99,6 +99,14 @@ class LawFinder:
         deviation = root_mean_square(y - np.average(y, weights=weights), weights)
         return root_mean_square(problem.values(formula) - y, weights) / deviation
 
+    def _superseded(self, law: Law, rival: Formula) -> Formula | None:
+        """A formula that beats an exact law is often one too, and should have neat constants."""
+        refined = refine(rival, self.sample, False, self._is_allowed)
+        if refined is None or refined.rank() >= law.rank():
+            return None
+        self.law = refined
+        return self.winner([])
+
     def winner(self, rivals: Sequence[Formula]) -> Formula | None:
         """The finished law, if it is borne out and describes the data more briefly than these."""
         law, demands = self.law, self.finisher.demands
@@ -126,8 +134,8 @@ class LawFinder:
 
         problems = (self.problem, problem)[: 1 + law.is_relative]
         mine = min(length(formula, each) for each in problems)
-        if any(length(rival, each) < mine - 1e-6 for rival in rivals for each in problems):
-            return None
+        if shorter := [r for r in rivals if any(length(r, p) < mine - 1e-6 for p in problems)]:
+            return self._superseded(law, shorter[0]) if law.is_exact else None
         if not is_confirmed:  # The neat constants of a mere approximation are accidents.
             return self.finisher.finish(formula)
         options = (

@@ -26,7 +26,7 @@ from termwise.formula.tree import (
 
 _POWERS = {"square": 2.0, "sqrt": 0.5}
 _POLYNOMIAL = {"add", "sub", "mul", "neg", "square", "div"}
-_NEAR_PHASE = 0.2
+_NEAR_PHASE, _MOST_EXPONENT = 0.2, 30
 
 
 class _Product(NamedTuple):
@@ -73,12 +73,17 @@ def _times(a: _Product, b: _Product) -> _Product:
     return _Product(a.factor * b.factor, {base: p for base, p in powers.items() if p})
 
 
+def _number_apart(tree: Tree) -> tuple[float, list[Tree]]:
+    """A sum's constant term, and its other terms."""
+    parts = terms(simplify(tree))
+    numbers = [part[0].value for part in parts if len(part) == 1 and isinstance(part[0], Constant)]
+    return sum(numbers), [p for p in parts if len(p) > 1 or not isinstance(p[0], Constant)]
+
+
 def _wave(name: str, inside: Tree) -> _Product:
     """A sine or cosine without whole quarter turns in its phase, or a negation inside."""
-    parts = terms(simplify(inside))
-    numbers = [part[0].value for part in parts if len(part) == 1 and isinstance(part[0], Constant)]
-    rest = [part for part in parts if len(part) > 1 or not isinstance(part[0], Constant)]
-    phase = math.remainder(sum(numbers), 2 * math.pi)
+    number, rest = _number_apart(inside)
+    phase = math.remainder(number, 2 * math.pi)
     quarters = round(phase / (math.pi / 2))
     quarters *= abs(phase - quarters * math.pi / 2) < _NEAR_PHASE
     phase -= quarters * math.pi / 2
@@ -132,7 +137,17 @@ class _Rewriter(NamedTuple):
     def leaf(self, leaf: Leaf) -> _Product:
         return _Product(leaf.value, {}) if isinstance(leaf, Constant) else _opaque((leaf,))
 
+    def upright(self, a: _Product) -> _Product:
+        """With each base negated that is squared, and nowhere positive."""
+        parts = [_Product(a.factor, {})]
+        for base, power in a.powers.items():
+            is_low = power % 2 == 0 and np.max(compute(base, np, self.rows)) <= 0
+            parts.append(_Product(1.0, {simplify((*base, "neg")) if is_low else base: power}))
+        return reduce(_times, parts)
+
     def raised(self, a: _Product, power: float) -> _Product:
+        if not power.is_integer():
+            a = self.upright(a)
         signs = [a.factor, *(np.min(compute(base, np, self.rows)) for base in a.powers)]
         factor = float(np.float64(a.factor) ** power)
         if (power.is_integer() or min(signs) >= 0) and 1e-100 < abs(factor) < 1e100:
@@ -181,3 +196,16 @@ def tidied(formula: Formula, rows: Mapping[Any, np.ndarray]) -> Formula:
     if not all(math.isfinite(node.value) for node in tree if isinstance(node, Constant)):
         return simple
     return min(Formula(tree).simplify(), simple, key=lambda option: option.size)
+
+
+def factored(formula: Formula) -> Formula:
+    """With each number that is added in an exponent as a factor, which may have a neat name."""
+
+    def apply(operator: Operator, *operands: Tree) -> Tree:
+        if operator.name == "exp":
+            number, rest = _number_apart(operands[0])
+            if rest and 0 < abs(number) < _MOST_EXPONENT:
+                return (Constant(math.exp(number)), *total(rest), "exp", "mul")
+        return join(operator, *operands)
+
+    return Formula(fold(formula.tree, lambda leaf: (leaf,), apply))

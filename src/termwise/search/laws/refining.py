@@ -9,7 +9,7 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.tree import Constant
 from termwise.search.journal import recorded
-from termwise.search.laws.identities import tidied
+from termwise.search.laws.identities import factored, tidied
 from termwise.search.laws.neat import best_name, is_neat, nats_of
 from termwise.search.precise import Constants, Linearised, settled
 from termwise.search.problem import Problem, nearest_rows
@@ -78,7 +78,7 @@ def _snapped(
         settled(values, local.scales, spread, *min(options)[1:])
 
 
-def refine(
+def _shortest(
     formula: Formula, problem: Problem, is_relative: bool, is_allowed: Callable[[Formula], bool]
 ) -> Law | None:
     """The shortest of the formula's forms, as its constants are fitted, snapped and tidied away."""
@@ -110,6 +110,17 @@ def refine(
                 break
             is_fresh = False
     return min(laws, key=lambda law: law.length, default=None)
+
+
+def refine(
+    formula: Formula, problem: Problem, is_relative: bool, is_allowed: Callable[[Formula], bool]
+) -> Law | None:
+    """The law's best form, with its exponents' constants inside or outside."""
+    law = _shortest(formula, problem, is_relative, is_allowed)
+    if law and (other := factored(law.formula)) != law.formula:
+        rival = _shortest(other, problem, is_relative, is_allowed) or law
+        return min(law, rival, key=lambda each: each.length)
+    return law
 
 
 def leaves_only_noise(formula: Formula, problem: Problem) -> bool:
