@@ -28,21 +28,21 @@ def widened(columns: np.ndarray, margin: float) -> np.ndarray:
     )
 
 
-def _towards_zero(ends: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The ends, moved as near to zero as new rows may come.
+def _towards_zero(boxes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each box of the columns' ends, moved as near to zero as new rows may come.
 
     A column spread evenly from 0 to 1 holds no zero, yet `0.01/x` would be huge on some new row.
     Hill's index of the tail of `1/x` is 1 for such a column and near 0 for one that keeps its
     distance. It is squared to spare those in between, such as lognormal ones.
     """
-    ends, count = ends.copy(), min(_TAIL, columns.shape[1] - 1)
+    boxes, count = boxes.copy(), min(_TAIL, columns.shape[1] - 1)
     for side, sign in enumerate((1, -1)):
         chosen = (sign * columns > 0).all(axis=1) & (count > 0)
         least = np.partition(sign * columns[chosen], count, axis=1)[:, : count + 1]
         tail = np.log(least[:, -1:] / least[:, :-1]).sum(axis=1) / max(count, 1)
         nearest = least.min(axis=1) / _NEW_ROWS ** (np.minimum(tail, 1) ** 2)
-        ends[chosen, side] = sign * np.minimum(sign * ends[chosen, side], nearest)
-    return ends
+        boxes[:, chosen, side] = sign * np.minimum(sign * boxes[:, chosen, side], nearest)
+    return boxes
 
 
 class Region(NamedTuple):
@@ -66,7 +66,8 @@ class Region(NamedTuple):
             columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
         )
         ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:])
-        ends, safe = _towards_zero(ends, columns).ravel(), _towards_zero(safe, columns)
+        ends, safe = _towards_zero(np.array([ends, safe]), columns)
+        ends = ends.ravel()
         pushed = np.arange(max(_PROBES, len(ends)))
         outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
         mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
