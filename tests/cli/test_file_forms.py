@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from termwise import load
-from termwise.tables import delimited, files
+from termwise.tables import delimited, files, parquet
 
 ROWS = np.arange(40)
 FRAME = pd.DataFrame(
@@ -126,7 +126,7 @@ def test_blocks_make_no_difference(command, given, tmp_path, monkeypatch, form):
     command("fit", given(FRAME), *FIT, "-o", model)
     whole = load(model), command("predict", model, given(FRAME))[1]
     monkeypatch.setattr(delimited, "BLOCK", 500)
-    monkeypatch.setattr(files, "_BLOCK_CELLS", 120)
+    monkeypatch.setattr(parquet, "_BLOCK_CELLS", 120)
     assert len(list(files.TableFile(given(FRAME, form)))) > 1
     command("fit", given(FRAME, form), *FIT, "-o", model)
     assert (load(model), command("predict", model, given(FRAME, form))[1]) == whole

@@ -1,5 +1,6 @@
 """A column that is not plain numbers, from a file or a frame, held in Arrow."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -10,25 +11,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from termwise.tables import dates, numerals
-from termwise.tables.habits import CellError, Habits, loosely
+from termwise.tables import arrays, dates, numerals
+from termwise.tables.habits import CellError, Habits, Precedent, loosely
 
 _MISSING = (
-    r"(?i)^(|na|n/a|n\.a\.?|<na>|nan|nat|null|none|nil|missing|\?|[-\x{2013}\x{2014}]+|\.|\\N"
+    r"(?i)^(|na|n/a|n\.a\.?|<na>|nan|nat|null|none|nil|missing|\?|[-" "\u2013\u2014" r"]+|\.|\\N"
     r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?))$"
-)
+)  # fmt: skip
 _STRAYS, _MANY = 0.05, 20
 """A column is numeric if at most this share of it is not, or if it has this many numbers."""
+_DAY = np.timedelta64(1, "D")
 
 
-def _arrow(column: Any) -> Any:
-    if hasattr(column, "__arrow_c_stream__") and not hasattr(column, "iloc"):
-        return pa.chunked_array(column).combine_chunks()
-    try:
-        array = column if isinstance(column, pa.Array) else pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # Its cells are of several types.
-        array = pa.array([None if cell is None else str(cell) for cell in column], pa.string())
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+def means_missing(text: str) -> bool:
+    """Whether it is a usual spelling of a gap. "None" is more often a category."""
+    return bool(re.match(_MISSING, text)) and text.lower() != "none"
 
 
 def _mostly(fit: np.ndarray, counts: np.ndarray) -> bool:
@@ -38,18 +35,34 @@ def _mostly(fit: np.ndarray, counts: np.ndarray) -> bool:
     return bool(few or (fit.sum() >= _MANY and fit.mean() > 0.5))
 
 
+def _spelling(label: str) -> str:
+    """Also without what a spreadsheet does to a code: leading zeros lost, or ".0" gained."""
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", loosely(label))
+
+
 class Cells:
-    def __init__(self, column: Any, habits: Habits, is_typed: bool) -> None:
-        """Text in a frame is as its user means it; in a file it `is_typed` by hand."""
-        array, self.habits, self.is_typed = _arrow(column), habits, is_typed
+    def __init__(self, column: Any, habits: Habits, is_file: bool) -> None:
+        (array, is_mixed), self.column = arrays.to_arrow(column), column
+        self.habits, self.is_file = habits, is_file
         self.is_category = pa.types.is_dictionary(array.type)
         if self.is_category:
-            kind = array.type.value_type
-            levels = array.dictionary.cast(pa.large_string() if "view" in str(kind) else kind)
-            array = levels.take(array.indices)
-        self.is_text = "string" in str(array.type)
+            array = arrays.without_views(array.dictionary).take(array.indices)
+        self.stored = None
+        """A workbook's own numbers; see `arrays.workbook_column`."""
+        if arrays.is_workbook_column(array):
+            array, self.stored = array.flatten()
+        self.array = arrays.without_views(array)
+        self.is_text = pa.types.is_string(self.array.type) or self.array.type == pa.large_string()
+        self.is_text_on_purpose = self.is_text and habits.has_types and not is_mixed
         self.is_date = pa.types.is_timestamp(array.type) or pa.types.is_date(array.type)
-        self.array = array
+        self.pandas_type = getattr(array.type, "extension_name", "").removeprefix("pandas.")
+
+    def check_calculated(self) -> None:
+        if self.stored is not None and (row := self.stored.index(arrays.UNCALCULATED).as_py()) >= 0:
+            problem = (
+                "its formula has no value; recalculate the workbook in a spreadsheet and save it"
+            )
+            raise CellError(row, problem)
 
     @cached_property
     def text(self) -> Any:
@@ -64,28 +77,46 @@ class Cells:
         return pc.if_else(pc.match_substring_regex(self.text, _MISSING), None, self.text)
 
     @cached_property
+    def _numerals(self) -> Any:
+        return self._present if self.stored is None else pc.coalesce(self.stored, self._present)
+
+    @cached_property
     def _exact(self) -> np.ndarray | None:
-        """The numbers, if the column needs no interpreting."""
-        array, habits = self.array, self.habits
+        """The numbers, if they are typed, or are all written as a program would write them."""
+        array = self.array
         if pa.types.is_duration(array.type):
-            return np.asarray(array) / np.timedelta64(1, "D")
-        if self.is_text and (habits.decimal or habits.separator == ",") not in (".", True):
+            return np.asarray(array) / _DAY
+        if pa.types.is_time(array.type):
+            return np.asarray(array.cast(pa.time64("ns")).view(pa.duration("ns"))) / _DAY
+        if self.is_date:
             return None
         try:
-            return None if self.is_date else np.asarray(array.cast(pa.float64(), safe=False))
+            return np.asarray(array.cast(pa.float64(), safe=False))
         except pa.ArrowException:
             pass
         try:
-            return np.asarray(self._present.cast(pa.float64()))
+            return np.asarray(self._numerals.cast(pa.float64()))
         except pa.ArrowException:
             return None
 
+    def _holds_codes(self) -> bool:
+        """Digits that were made text on purpose, or that keep their leading zeros."""
+        if self.is_text_on_purpose:
+            return bool(pc.all(pc.match_substring_regex(self.text, r"^\d*$")).as_py())
+        is_padded = pc.match_substring_regex(self.text, r"^\s*0\d+\s*$")
+        if not pc.any(is_padded).as_py() or pc.any(pc.match_substring(self._present, ".")).as_py():
+            return False
+        widths = pc.unique(pc.utf8_length(self._present.drop_null()))
+        return len(widths) == 1 or len(pc.unique(self.text.filter(is_padded))) > 1
+
     def kind(self) -> str:
-        if self.is_date:
+        if self.is_date or self.pandas_type == "period":
             return "date"
-        if self.is_category or self._exact is not None:
-            return "category" if self.is_category else "number"
-        tally = pc.value_counts(self._present.drop_null())
+        if self.is_category or (self.is_text and self._holds_codes()):
+            return "category"
+        if self._exact is not None:
+            return "number"
+        tally = pc.value_counts(self._numerals.drop_null())
         distinct, counts = tally.field("values"), np.asarray(tally.field("counts"))
         if not len(distinct) or _mostly(numerals.are_numbers(distinct), counts):
             return "number"
@@ -93,7 +124,7 @@ class Cells:
         return "date" if _mostly(fit, counts[:50]) else "category"
 
     def evident_marks(self) -> set[str]:
-        return numerals.evident_marks(self._present[:10_000]) if self.is_text else set()
+        return numerals.evident_marks(self._numerals[:10_000]) if self.is_text else set()
 
     def _with_strays(self, values: np.ndarray, kind: str) -> tuple[np.ndarray, CellError | None]:
         strays = np.isnan(values) & np.asarray(self._present.is_valid())
@@ -103,51 +134,67 @@ class Cells:
         problem = f"{self.text[row].as_py()[:40]!r} is not a {kind}"
         return values, CellError(row, problem + f", nor are {more:,} more" * bool(more))
 
-    def numbers(self, others: Callable[[], set[str]]) -> tuple[np.ndarray, CellError | None]:
-        """The numbers, and the first cell that is neither one nor missing."""
-        if self._exact is not None:
-            return self._exact, None
-        values = numerals.read_numbers(self._present, self.habits, others)
-        return self._with_strays(values, "number")
+    def _is_exact_past_doubt(self) -> bool:
+        if not self.is_text or self.habits.decimal == ".":
+            return True
+        texts = self.array if self.stored is None else self._numerals
+        if not self.habits.decimal and numerals.shows_points(texts):
+            self.habits.shown.add(".")
+            return True
+        return not pc.any(pc.match_substring(texts, ".")).as_py()
 
-    def days(self, name: str) -> tuple[np.ndarray, CellError | None]:
+    @cached_property
+    def _readings(self) -> dict[str, np.ndarray]:
+        return numerals.readings(self._numerals, self.habits.decimal)
+
+    def numbers(
+        self, evident: Callable[[], set[str]], precedent: Precedent
+    ) -> tuple[np.ndarray, CellError | None]:
+        """The numbers, and the first cell that is neither one nor missing.
+
+        `evident` gives the decimal marks that the whole table shows.
+        """
+        if self._exact is not None and self._is_exact_past_doubt():
+            return self._exact, None
+        found, mark = self._readings, next(iter(self._readings))
+        if len(found) > 1 and np.array_equal(found["."], found[","], equal_nan=True):
+            return self._with_strays(found[mark], "number")
+        # "1.250" is a thousand and more in a file whose other numbers have decimal commas.
+        if len(found) > 1 and len(evident()) == 1:
+            mark = min(evident())
+        elif len(found) > 1:
+            mark = numerals.doubtful_mark(self.text, found, self.habits.separator, precedent)
+        self.habits.shown.add(mark)
+        return self._with_strays(found[mark], "number")
+
+    def days(self, name: str, precedent: Precedent) -> tuple[np.ndarray, CellError | None]:
         """Likewise, days since 1970 began."""
+        if self.pandas_type == "period":
+            return dates.days_of(self.array.to_pandas().dt.start_time.to_numpy()), None
         if self.is_date:
             return dates.days_of(np.asarray(self.array)), None
-        return self._with_strays(dates.read_days(self._present, self.habits, name), "date")
+        days = dates.read_days(self._present, self.habits, name, precedent)
+        return self._with_strays(days, "date")
 
     def labels(self, known: Collection[str]) -> np.ndarray:
-        """The text, with "" where it is missing.
+        """The text as it stands, with "" for an empty cell.
 
-        In a file, a label that differs from one known category only in case is that category.
+        In a file, a new label that is only another spelling of one `known` category is that one.
         """
-        alike = Counter(map(loosely, known))
-        spellings = {loosely(level): level for level in known if alike[loosely(level)] == 1}
-
-        def level(text: str, is_gap: bool) -> str:
-            if not self.is_typed or text in known:
-                return text
-            # "None" is more often a category than a gap.
-            blank = is_gap and text.lower() != "none"
-            whole = text.removesuffix(".0")  # A code in a column with gaps is often saved so.
-            return spellings.get(loosely(text)) or spellings.get(
-                whole, "" if blank else normalize("NFC", text)
-            )
-
+        alike = Counter(map(_spelling, known))
+        spellings = {_spelling(level): level for level in known if alike[_spelling(level)] == 1}
         coded = self.text.dictionary_encode()
-        gaps = np.asarray(pc.match_substring_regex(coded.dictionary, _MISSING))
-        levels = list(map(level, coded.dictionary.to_pylist(), gaps))
-        return np.array(levels, object)[np.asarray(coded.indices)]
+        texts, indices = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        names = texts
+        if self.pandas_type == "interval":
+            firsts = np.asarray(self.column)[np.unique(indices, return_index=True)[1]]
+            names = [str(interval) if interval == interval else "" for interval in firsts]
 
+        def level(text: str, name: str) -> str:
+            if text in known or (self.is_text and not self.is_file):
+                return text
+            if known and means_missing(name):
+                return ""
+            return spellings.get(_spelling(name)) or normalize("NFC", name)
 
-def opens_with_units(columns: list[Any], habits: Habits) -> bool:
-    """Whether the first row of text has words, and no number, above several columns of numbers."""
-    if len(columns) < 2 or len(columns[0]) < 2:
-        return False
-    first = Cells(pa.concat_arrays([column[:1] for column in columns]), habits, True)
-    # Dates and identifiers have two digits in a row; units such as m/s2 do not.
-    has_digits = pc.any(pc.match_substring_regex(first.text, r"\d\d")).as_py()
-    if has_digits or numerals.are_numbers(first.text).any():
-        return False
-    is_numeric = [Cells(column[1:200], habits, True).kind() == "number" for column in columns]
-    return sum(is_numeric) > 1 and any(np.asarray(first._present.is_valid())[is_numeric])
+        return np.array(list(map(level, texts, names)), object)[indices]

@@ -1,24 +1,24 @@
 """Reads CSV and TSV files as people and spreadsheets save them, a block of rows at a time."""
 
-import warnings
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from termwise.errors import DataWarning, InputError
-from termwise.tables.cells import opens_with_units
-from termwise.tables.habits import Habits
+from termwise.errors import InputError
+from termwise.tables.habits import CellError, Habits
 from termwise.tables.layout import Layout, find_layout, is_remark
+from termwise.tables.quoting import whole_rows
 from termwise.tables.table import Table
 
 BLOCK = 2**22
 """The characters in a block, and the most in one row."""
+_BLOCK_COLUMNS = 2000
 
 
 def open_text(path: Path) -> TextIO:
@@ -31,21 +31,16 @@ def open_text(path: Path) -> TextIO:
     found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
     if found.unicode_markup is None or "\0" in found.unicode_markup:
         raise InputError("it is not a CSV, TSV, xlsx or Parquet file")
-    return path.open(encoding=found.original_encoding or "utf-8", newline="")
+    return path.open(encoding=found.original_encoding or "utf-8")
 
 
-def _pieces(file: TextIO) -> Iterator[str]:
-    """Runs of whole rows. A line break within quotes does not end a row."""
-    while text := file.read(BLOCK):
-        lines, is_open, room = [text], '"' in text and text.count('"') % 2, BLOCK
-        while room and (line := file.readline(room)):
-            lines.append(line)
-            room -= len(line)
-            if len(line) == BLOCK:
-                raise InputError(f"a row is longer than the limit of {BLOCK:,} characters")
-            if not (is_open := (is_open + line.count('"')) % 2):
-                break
-        yield "".join([*lines, "" if room else file.readline(BLOCK)])
+def _lines(file: TextIO, size: int) -> str:
+    """About that many characters, in whole lines."""
+    text, end = file.read(size), file.readline(BLOCK)
+    if len(end) == BLOCK:
+        raise InputError(f"a row is longer than the limit of {BLOCK:,} characters")
+    text += end
+    return text if text.endswith("\n") or not text else text + "\n"
 
 
 def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray, int]:
@@ -61,9 +56,11 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
         return "error"
 
     keys = [str(k) for k in range(len(layout.names))]
+    if not text:
+        return [pa.array([], pa.string())] * len(keys), np.arange(0), above
     try:
         body = pyarrow.csv.read_csv(
-            pa.BufferReader((text or "\n").encode()),
+            pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(
                 column_names=keys, use_threads=False, block_size=4 * len(text) + 64
             ),
@@ -91,38 +88,26 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
     return columns, numbers, above + count
 
 
-def tidy_table(names: list[str], columns: list[Any], numbers: np.ndarray, habits: Habits) -> Table:
-    """A table of text, without empty rows, a row of units, or columns empty from the top."""
-
-    def blank(column: Any) -> np.ndarray:
-        return np.asarray(pc.equal(pc.utf8_trim_whitespace(column), ""))
-
-    is_first = habits.filled is None
-    if habits.filled is None:
-        habits.filled = [k for k, name in enumerate(names) if name or not blank(columns[k]).all()]
-    names, columns = [names[k] for k in habits.filled], [columns[k] for k in habits.filled]
-    if is_first and opens_with_units(columns, habits):
-        habits.units_row = int(numbers[0])
-        message = f"row {numbers[0]} has no numbers, so it is taken for units and skipped"
-        warnings.warn(message, DataWarning, stacklevel=2)
-    empty = np.ones(len(numbers), bool)
-    for column in columns:
-        if empty.any():
-            empty &= blank(column)
-    empty |= numbers == habits.units_row
-    if empty.any():
-        columns, numbers = [column.filter(~empty) for column in columns], numbers[~empty]
-    return Table(names, columns, len(numbers), habits, numbers)
-
-
 def delimited_blocks(path: Path, habits: Habits) -> Iterator[Table]:
     with open_text(path) as file:
-        pieces = _pieces(file)
-        text = next(pieces, "").removeprefix("\ufeff")
+        text = _lines(file, BLOCK).removeprefix("\ufeff")
         layout = find_layout(text)
-        habits.separator, above = layout.separator, layout.header_row
-        piece: str | None = text[layout.body_start :]
-        while piece is not None:
-            columns, numbers, above = _parse(piece, layout, above)
-            yield tidy_table(layout.names, columns, numbers, habits)
-            piece = next(pieces, None)
+        habits.separator, habits.has_types = layout.separator, False
+        # Each column of each block has a cost of its own, so a wide table gets longer blocks.
+        size = BLOCK * (1 + len(layout.names) // _BLOCK_COLUMNS)
+        text, above = text[layout.body_start :] + _lines(file, size - BLOCK), layout.header_row
+        while True:
+            more = _lines(file, size)
+            text = text if more else re.sub(r"\A\n", "", text.rstrip(" \n") + "\n")
+            if layout.separator == " ":
+                text = re.sub(r"(?m)^ +| +$|(?<= ) +", "", text)
+            is_all = not more or len(text) > size + 2 * BLOCK
+            try:
+                rows, text = whole_rows(text, layout.separator, len(layout.names), is_all)
+            except CellError as error:
+                raise InputError(f"row {above + error.row + 1} {error.problem}") from None
+            columns, numbers, above = _parse(rows, layout, above)
+            yield Table(layout.names, columns, len(numbers), habits, numbers)
+            if not more:
+                return
+            text += more

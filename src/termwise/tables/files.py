@@ -18,23 +18,10 @@ import pyarrow as pa
 from termwise.errors import InputError
 from termwise.tables.delimited import delimited_blocks, open_text
 from termwise.tables.habits import Habits
-from termwise.tables.table import Table, check_width
+from termwise.tables.rows import every_row, observations
+from termwise.tables.table import Table
 
 MAX_UNPACKED = 2**30
-_BLOCK_CELLS = 2**21
-
-
-def _parquet_blocks(path: Path, habits: Habits) -> Iterator[Table]:
-    import pyarrow.parquet as pq
-
-    with pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
-        names, start = file.schema_arrow.names, 1
-        check_width(len(names))
-        for batch in file.iter_batches(_BLOCK_CELLS // (len(names) + 1), use_threads=False):
-            yield Table(names, batch.columns, len(batch), habits, np.arange(len(batch)) + start)
-            start += len(batch)
-        if start == 1:
-            yield Table(names, file.schema_arrow.empty_table().columns, 0, habits)
 
 
 def _ahead(blocks: Iterator[Table]) -> Iterator[Table]:
@@ -50,8 +37,12 @@ def _ahead(blocks: Iterator[Table]) -> Iterator[Table]:
 class TableFile:
     """A file that can be read any number of times, in blocks of rows that fit in memory."""
 
-    def __init__(self, path: Path, habits: Habits | None = None) -> None:
-        """The path "-" is standard input."""
+    def __init__(self, path: Path, habits: Habits | None = None, aligned: bool = False) -> None:
+        """The path "-" is standard input.
+
+        If a result must be `aligned` with the file row for row, empty rows and totals are kept.
+        """
+        self._rows = every_row if aligned else observations
         self.label = "standard input" if str(path) == "-" else str(path)
         self.path, self.habits = path, habits or Habits()
         with self._named():
@@ -70,6 +61,8 @@ class TableFile:
         return Path(folder, name)
 
     def _opens_with(self, signature: bytes) -> bool:
+        if self.path.is_dir():
+            return False
         with self.path.open("rb") as file:
             return file.read(len(signature)) == signature
 
@@ -94,20 +87,24 @@ class TableFile:
                 raise
             raise InputError(f"cannot read {self.label}: it is damaged ({error})") from None
 
+    def _blocks(self) -> Iterator[Table]:
+        if self.path.is_dir() or self._opens_with(b"PAR1\x15"):
+            from termwise.tables.parquet import parquet_blocks
+
+            return _ahead(parquet_blocks(self.path, self.habits))
+        if self._opens_with(b"PK\3\4"):
+            return iter([self._sheet])
+        return _ahead(delimited_blocks(self.path, self.habits))
+
     def __iter__(self) -> Iterator[Table]:
         with self._named():
-            if self._opens_with(b"PAR1\x15"):
-                yield from _ahead(_parquet_blocks(self.path, self.habits))
-            elif self._opens_with(b"PK\3\4"):
-                yield from self._sheet
-            else:
-                yield from _ahead(delimited_blocks(self.path, self.habits))
+            yield from self._rows(self._blocks())
 
     @cached_property
-    def _sheet(self) -> list[Table]:
-        from termwise.tables.workbook import workbook_blocks
+    def _sheet(self) -> Table:
+        from termwise.tables.workbook import read_sheet
 
-        return list(workbook_blocks(self.path, self.habits))
+        return read_sheet(self.path, self.habits)
 
     def whole(self) -> Table:
         blocks = list(self)

@@ -1,14 +1,14 @@
 """Numbers as people write them, in Arrow arrays of text in which a missing value is null."""
 
 import re
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from termwise.tables.habits import CellError, Habits
+from termwise.tables.habits import CellError, Precedent
 
 _SPACES = " '\u00a0\u202f\u2019"
 _GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
@@ -16,6 +16,7 @@ _GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}
 _CURRENCY = "[ \u00a0]?[$€£¥₹][ \u00a0]?"
 
 
+@cache
 def _pattern(mark: str) -> str:
     point, gap = re.escape(mark), f"[{_GROUPING[mark]}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({gap}\d\d)*({gap}\d\d\d)+)"
@@ -36,6 +37,13 @@ def _plain(cells: Any) -> Any:
         if pc.any(pc.match_substring_regex(cells, pattern)).as_py():
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells
+
+
+def without_mark(number: float) -> str:
+    """The number exactly, in a spelling that is the same under either decimal mark."""
+    digits, _, exponent = repr(number).partition("e")
+    whole, _, fraction = digits.partition(".")
+    return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}"
 
 
 def _fits(cells: Any) -> dict[str, np.ndarray]:
@@ -64,24 +72,35 @@ def _convert(cells: Any, mark: str, fit: np.ndarray) -> np.ndarray:
     return np.where(shares, values / 100, values)
 
 
-def read_numbers(cells: Any, habits: Habits, others: Callable[[], set[str]]) -> np.ndarray:
-    """NaN for what is not a number. `others` gives the marks that the whole table shows."""
+def shows_points(cells: Any) -> bool:
+    """Whether the first few of these plain numbers prove that their points are decimal."""
+    opening = filter(None, cells[:20].to_pylist())
+    return any("." in cell and not re.match(_pattern(","), cell.strip()) for cell in opening)
+
+
+def readings(cells: Any, decimal: str | None) -> dict[str, np.ndarray]:
+    """The numbers under each decimal mark that suits them all, with NaN for other cells."""
     cells = _plain(cells)
     fits = _fits(cells)
-    marks = [habits.decimal] if habits.decimal else list(fits)
+    marks = [decimal] if decimal else list(fits)
     numeric = np.logical_or(*fits.values())
     mark = max(marks, key=lambda mark: fits[mark].sum())
     if (odd := numeric & ~fits[mark]).any():
         row = int(odd.argmax())
         raise CellError(row, f"{cells[row].as_py()!r} does not have the decimal mark {mark!r}")
-    readings = {m: _convert(cells, m, numeric) for m in marks if (fits[m] == numeric).all()}
-    if len(readings) == 1 or np.array_equal(readings["."], readings[","], equal_nan=True):
-        return readings[mark]
-    # "1.250" is a thousand and more in a file whose other numbers have decimal commas.
-    if len(evident := others()) == 1:
-        return readings[min(evident)]
-    row = int(np.argmax(np.abs(readings["."] - readings[","]) > 0))
-    cell = cells[row].as_py()
-    if habits.separator != ";" and "." in cell:
-        return readings["."]
+    return {m: _convert(cells, m, numeric) for m in marks if (fits[m] == numeric).all()}
+
+
+def doubtful_mark(
+    cells: Any, found: dict[str, np.ndarray], separator: str, precedent: Precedent
+) -> str:
+    """The mark of a column such as "1.250" when nothing else in its table shows it."""
+    row = int(np.argmax(np.abs(found["."] - found[","]) > 0))
+    cell, usual = cells[row].as_py(), precedent.conventions.decimal
+    if usual is None and separator != ";" and "." in cell:
+        return "."
+    plausible = [mark for mark, values in found.items() if precedent.admits(values)]
+    is_default = usual == "." and separator != ";" and "." in cell
+    if usual and (usual in plausible or not plausible or is_default):
+        return usual
     raise CellError(row, f"{cell!r} can be read in two ways; give --decimal . or --decimal ,")

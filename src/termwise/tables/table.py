@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
-from termwise.tables.habits import CellError, Habits, loosely
+from termwise.tables.habits import NO_PRECEDENT, CellError, Habits, Precedent, loosely
 
 if TYPE_CHECKING:
     from termwise.tables.cells import Cells
 
 MAX_COLUMNS = 50_000
 _FEW_ROWS = 2000
+_WITNESSES = 200
+"""The columns that are searched for evidence of the decimal mark."""
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -49,9 +51,11 @@ class Table:
         self.names, self.columns, self.rows = tuple(names), columns, rows
         self.is_file, self.habits = habits is not None, habits or Habits()
         self.row_numbers: Any = range(rows) if row_numbers is None else row_numbers
+        self._converted: dict[int, Cells] = {}
 
     def take(self, rows: slice | np.ndarray) -> Self:
         part = copy(self)
+        part._converted = {}
         part.columns = [
             column.take(rows)
             if self.is_file and not isinstance(rows, slice)
@@ -115,17 +119,29 @@ class Table:
             raise InputError(f"Complex data not supported: column {name!r} is {array.dtype}")
         return array if array.dtype.kind in "biuf" else None
 
-    def _cells(self, position: int) -> "Cells":
+    def cells_at(self, position: int) -> "Cells":
         from termwise.tables.cells import Cells
 
         column = self.columns[position]
         if len(column) != self.rows:
             raise InputError(f"{self.names[position]!r} has {len(column)} rows, not {self.rows}")
-        return Cells(column, self.habits, self.is_file)
+        if not self.is_file:  # A frame outlives its fit, and a block of a file does not.
+            return Cells(column, self.habits, False)
+        if position not in self._converted:
+            self._converted[position] = Cells(column, self.habits, True)
+        return self._converted[position]
+
+    def _cells(self, name: str) -> "Cells":
+        cells = self.cells_at(self.position(name))
+        with self._placed(name):
+            cells.check_calculated()
+        return cells
 
     def _evident_marks(self) -> set[str]:
         if self.habits.evident_marks is None:
-            marks = (self._cells(k).evident_marks() for k in range(len(self.names)))
+            marks = (
+                self.cells_at(k).evident_marks() for k in range(min(len(self.names), _WITNESSES))
+            )
             self.habits.evident_marks = set().union(*marks)
         return self.habits.evident_marks
 
@@ -140,29 +156,41 @@ class Table:
 
     def kind(self, name: str) -> str:
         """What the column holds: "number", "date" or "category"."""
-        return self._cells(self.position(name)).kind() if self._plain(name) is None else "number"
+        return self._cells(name).kind() if self._plain(name) is None else "number"
 
     def cells(self, name: str) -> np.ndarray:
         """The column as it was given, or a file's as text."""
         at = self.position(name)
-        return np.asarray(self._cells(at).text if self.is_file else self.columns[at])
+        return np.asarray(self.cells_at(at).text if self.is_file else self.columns[at])
 
     def labels(self, name: str, known: Collection[str] = ()) -> np.ndarray:
-        """The column as text, with "" for a missing value unless that is a `known` category."""
-        return self._cells(self.position(name)).labels(known)
+        """The column as text, with "" for an empty cell. See `Cells.labels`."""
+        return self._cells(name).labels(known)
 
-    def days(self, name: str) -> np.ndarray:
+    def days(self, name: str, precedent: Precedent = NO_PRECEDENT) -> np.ndarray:
         """The column's dates as days since 1970 began, with NaN for missing values."""
         with self._placed(name):
-            return self._checked(name, *self._cells(self.position(name)).days(name), gaps=True)
+            return self._checked(name, *self._cells(name).days(name, precedent), gaps=True)
 
-    def unchecked(self, name: str, gaps: bool = True) -> np.ndarray:
+    def unchecked(
+        self, name: str, gaps: bool = True, precedent: Precedent = NO_PRECEDENT
+    ) -> np.ndarray:
         """The column as float64s, which may be NaN or infinite. It is not copied needlessly."""
         if (plain := self._plain(name)) is not None:
             return np.asarray(plain, np.float64)
         with self._placed(name):
-            cells = self._cells(self.position(name))
-            return self._checked(name, *cells.numbers(self._evident_marks), gaps)
+            cells = self._cells(name)
+            return self._checked(name, *cells.numbers(self._evident_marks, precedent), gaps)
+
+    def numbers_if_any(self, position: int) -> np.ndarray | None:
+        """The column's numbers, with NaN for other cells and no complaint about them."""
+        column = self.columns[position]
+        if isinstance(kind := getattr(column, "dtype", None), np.dtype) and kind.kind in "iuf":
+            return np.asarray(column, np.float64) if column.shape == (self.rows,) else None
+        try:
+            return self.cells_at(position).numbers(self._evident_marks, NO_PRECEDENT)[0]
+        except CellError:
+            return None
 
     def finite(self, name: str, values: np.ndarray, gaps: bool) -> np.ndarray:
         """Refuse the column's values if one is infinite, or NaN where no `gaps` are allowed."""
@@ -207,6 +235,8 @@ def as_table(data: Any, names: Sequence[str] | None = None) -> Table:
         return data
     if hasattr(data, "toarray"):
         raise InputError("sparse input is not supported; pass X.toarray()")
+    if hasattr(type(data), "collect_schema") and hasattr(type(data), "collect"):  # Polars, lazy.
+        data = data.collect()
     if isinstance(data, Mapping):
         columns = [as_column(column) for column in data.values()]
         return Table(list(map(str, data)), columns, max(map(len, columns), default=0))
