@@ -64,7 +64,7 @@ def predict(
             columns["low"], columns["high"] = model.interval_round(response, coverage)
         return columns
 
-    write_csv(map(predictions, open_data(data, decimal, dates, sheet)), output)
+    write_csv(map(predictions, open_data(data, decimal, dates, sheet, aligned=True)), output)
 
 
 def score(

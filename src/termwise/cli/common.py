@@ -77,13 +77,17 @@ def _keep_pandas_out() -> None:
 
 
 def open_data(
-    path: Path, decimal: str | None = None, dates: str | None = None, sheet: str | None = None
+    path: Path,
+    decimal: str | None = None,
+    dates: str | None = None,
+    sheet: str | None = None,
+    aligned: bool = False,
 ) -> "TableFile":
     from termwise.tables.files import TableFile
     from termwise.tables.habits import Habits
 
     _keep_pandas_out()
-    return TableFile(path, Habits(decimal, dates, sheet))
+    return TableFile(path, Habits(decimal, dates, sheet), aligned)
 
 
 def read_inputs(model: "Model", file: "TableFile", target: str | None) -> tuple["Inputs", Any]:

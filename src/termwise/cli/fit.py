@@ -54,9 +54,14 @@ def _print_held_out(held: "HeldOut | None") -> None:
         print(f"  {name:<13} {' '.join(cells)}".rstrip())
 
 
-def _save(model: "Model", output: Path | None) -> None:
+def _deliver(model: "Model", text: str, output: Path | None) -> None:
+    """Saved first, since the reader of a pipe may have left."""
+    try:
+        if output:
+            model.save(output)
+    finally:
+        print(text)
     if output:
-        model.save(output)
         note(f"Saved {output}")
 
 
@@ -142,9 +147,10 @@ def fit(
         note(f"{dataset.target!r} holds {len(dataset.classes)} classes, so this is a classifier.")
     dataset, withheld = (dataset, None) if calibrate is None else withhold(dataset, calibrate, seed)
     model = fitter.fit(dataset, "Searching")
-    model = model.calibrated(withheld.by_name, withheld.y) if withheld else model
-    print(f"{model}\n\nsize {model.size}, fitted on {dataset.total_rows:,} rows")
-    _save(model, output)
+    if withheld:
+        model = model.calibrated(withheld.problem.by_name, withheld.problem.y, withheld.counts)
+    rows = dataset.total_rows + dataset.copies
+    _deliver(model, f"{model}\n\nsize {model.size}, fitted on {rows:,} rows", output)
     if holdout and not fitter.interrupted:
         held = hold_out(dataset, fitter.refit, seed)
         if not fitter.interrupted:
@@ -176,5 +182,4 @@ def constants(
     use = columns_in(form, [name for name in first.names if name not in taken])
     blocks = blocks_of(file, Request(target, weight, use=use), Objective.loss)
     fitted = fit_form(form, Dataset.gather(blocks, Objective(), whole=True))
-    print(fitted)
-    _save(fitted.model, output)
+    _deliver(fitted.model, str(fitted), output)

@@ -50,7 +50,7 @@ def show(
 
     model, table = open_model(model_path, max_size), None
     if data:
-        table = open_data(data, decimal, dates, sheet).whole()
+        table = open_data(data, decimal, dates, sheet, aligned=row is not None).whole()
     if row is not None:
         if table is None or not 1 <= row <= table.rows:
             raise InputError(

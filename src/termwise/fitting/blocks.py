@@ -10,11 +10,18 @@ import numpy as np
 from termwise.errors import DataWarning
 from termwise.model import Column
 from termwise.model.columns import read_target
+from termwise.tables.habits import Conventions
 from termwise.tables.table import Table
 
 T = TypeVar("T")
 _KEPT_BYTES = 2**28
 _BLOCK_CELLS = 2**21
+
+
+def numbered(labels: np.ndarray) -> tuple[dict[str, int], np.ndarray]:
+    """A number for each distinct label, in order of first appearance, and each row's number."""
+    numbers: dict[str, int] = {}
+    return numbers, np.array([numbers.setdefault(x, len(numbers)) for x in labels.tolist()], int)
 
 
 class Block(NamedTuple):
@@ -25,22 +32,24 @@ class Block(NamedTuple):
     """Numbers, or the classes' labels as text."""
     weights: np.ndarray
     groups: np.ndarray | None
+    counts: np.ndarray | None = None
+    """In a sample, the table's rows that each one stands for. The weights include this."""
 
     def take(self, rows: np.ndarray) -> "Block":
         inputs = {name: values[rows] for name, values in self.inputs.items()}
-        groups = None if self.groups is None else self.groups[rows]
-        return Block(inputs, self.y[rows], self.weights[rows], groups)
+        groups, counts = (None if each is None else each[rows] for each in self[3:])
+        return Block(inputs, self.y[rows], self.weights[rows], groups, counts)
 
     @classmethod
     def joined(cls, blocks: list["Block"]) -> "Block":
         if len(blocks) == 1:
             return blocks[0]
         inputs = {k: np.concatenate([b.inputs[k] for b in blocks]) for k in blocks[0].inputs}
-        y, weights, groups = (
+        y, weights, groups, counts = (
             None if part[0] is None else np.concatenate(part)
             for part in list(zip(*blocks, strict=True))[1:]
         )
-        return cls(inputs, np.asarray(y), np.asarray(weights), groups)
+        return cls(inputs, np.asarray(y), np.asarray(weights), groups, counts)
 
 
 class Part(NamedTuple):
@@ -82,6 +91,9 @@ def slices(part: Part) -> list[Part]:
 class Blocks:
     """Each pass reads the parts again, unless their blocks were few enough to keep."""
 
+    conventions = Conventions()
+    """Those of the rows that have been read."""
+
     def __init__(self, parts: Callable[[], Iterable[Part]], roles: Roles) -> None:
         self.parts, self.roles = parts, roles
         self._kept: list[Block] | None = None
@@ -96,6 +108,7 @@ class Blocks:
             else:
                 with warnings.catch_warnings(action="ignore", category=DataWarning):
                     block = self.roles.read(part)
+            self.conventions = part.inputs.habits.conventions
             room -= 8 * len(block.y) * (len(block.inputs) + 2)
             kept = [*kept, block] if room > 0 else []
             yield block

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from termwise.errors import InputError
-from termwise.fitting.blocks import Block, Blocks, Part, Roles, slices
+from termwise.fitting.blocks import Block, Blocks, Part, Roles, numbered, slices
 from termwise.fitting.choosing import choose_inputs, column_of
+from termwise.fitting.copies import merge_copies
 from termwise.fitting.encoding import Encoding, warn_of_spellings, warn_of_twins
 from termwise.fitting.objective import Objective
 from termwise.fitting.partitions import PartitionBlocks, Partitions
@@ -19,22 +20,28 @@ from termwise.formula import Formula
 from termwise.formula.readings import Key, Variable
 from termwise.model import Column, Member, Model
 from termwise.model.contributions import Importance, sample_rows
+from termwise.model.domain import span
 from termwise.model.links import linked
 from termwise.model.scores import error
-from termwise.search.default.region import widened
 from termwise.search.problem import Problem
+from termwise.tables.habits import Conventions
 from termwise.tables.table import MAX_COLUMNS, Table, as_column, as_table, is_partitioned
+from termwise.tables.totals import Totals
 
 MIN_ROWS, MAX_CLASSES = 3, 50
 
 
-def _numbered(labels: np.ndarray) -> np.ndarray:
-    """Groups in order of first appearance, so that how they are spelled does not matter."""
-    numbers: dict[str, int] = {}
-    groups = np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
-    if len(numbers) == 1:
+def _group_numbers(labels: np.ndarray) -> np.ndarray:
+    names, groups = numbered(labels)
+    if len(names) == 1:
         raise InputError("all rows are in one group; validation needs at least two")
     return groups
+
+
+def _without_totals(inputs: Table, answers: Table) -> Part:
+    both = Table([*answers.names, *inputs.names], [*answers.columns, *inputs.columns], inputs.rows)
+    kept = np.flatnonzero(~Totals().rows(both))
+    return Part(*(each.take(kept) if len(kept) < both.rows else each for each in (inputs, answers)))
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,13 @@ class Dataset:
     """If there are any, the target is their numbers."""
     whole: Whole | None = None
     """Every row, if the problem is only a sample of them."""
+    counts: np.ndarray | None = None
+    """In that case, how many of them each of the problem's rows stands for."""
+    copies: int = 0
+    """The rows that were merged into others."""
+    conventions: Conventions = field(default_factory=Conventions)
+    unscreened: tuple[Encoding, Block] | None = None
+    """The rows with all their category tests, if the problem has only the most promising."""
 
     @classmethod
     def of(
@@ -79,7 +93,7 @@ class Dataset:
             for name, values in zip(given, answers, strict=True):
                 if (shape := np.shape(values)) != (table.rows,):
                     raise InputError(f"{name} has the shape {shape}, not ({table.rows},)")
-            parts = slices(Part(table, Table(list(given), answers, table.rows)))
+            parts = slices(_without_totals(table, Table(list(given), answers, table.rows)))
             first = parts[0].inputs
         roles = Roles(
             choose_inputs(first, use or first.names, insist=bool(use)),
@@ -122,18 +136,25 @@ class Dataset:
         else:
             sample = Block.joined(list(blocks.map(lambda block, number: block)))
         encoding = Encoding.of(roles.inputs, tallies, sample)
+        copies = len(sample.y) - len((sample := merge_copies(sample)).y)
         weights = sample.weights / sample.weights.max()
-        problem = encoding.problem(sample._replace(weights=weights / weights.mean()))
+        sample = sample._replace(weights=weights / weights.mean())
+        screened = encoding.screened(sample)
+        problem = screened.problem(sample)
         warn_of_twins(problem, target)
         return cls(
             problem,
             target,
             encoding.columns,
             encoding.values(sample.take(sample_rows(len(sample.y)))),
-            None if sample.groups is None else _numbered(sample.groups),
+            None if sample.groups is None else _group_numbers(sample.groups),
             objective,
             encoding.classes,
-            Whole(blocks, encoding, rows) if is_sampled else None,
+            Whole(blocks, screened, rows) if is_sampled else None,
+            sample.counts,
+            0 if is_sampled else copies,
+            blocks.conventions,
+            None if screened is encoding else (encoding, sample),
         )
 
     @classmethod
@@ -151,20 +172,31 @@ class Dataset:
         groups = self.groups
         if groups is not None:
             groups = np.unique(groups[chosen], return_inverse=True)[1]
-        return replace(self, problem=self.problem.rows(chosen), groups=groups, whole=None)
+        problem = self.problem.rows(chosen)
+        unscreened = self.unscreened and (self.unscreened[0], self.unscreened[1].take(chosen))
+        counts = None if self.counts is None else self.counts[chosen]
+        return replace(
+            self,
+            problem=problem,
+            groups=groups,
+            whole=None,
+            counts=counts,
+            copies=0,
+            unscreened=unscreened,
+        )
+
+    def divided(self, held: np.ndarray) -> tuple["Dataset", "Dataset"]:
+        """The other rows, and those `held` out, which have no say in the screening of tests."""
+        data = self
+        if self.unscreened:
+            encoding, block = self.unscreened
+            data = replace(self, problem=encoding.screened(block.take(~held)).problem(block))
+        return data.rows(~held), data.rows(held)
 
     def ranges(self, margin: float) -> dict[Key, tuple[float, float]]:
-        """Each variable's range, `margin` ranges wider. A date may precede its origin."""
-        columns = {column.name: column for column in self.columns}
-        ranges = {}
-        for leaf in map(Variable.of, self.problem.names):
-            _, low, high, _, origin, _ = columns[leaf.name]
-            if origin:
-                low, high = low - margin * (high - low), high + margin * (high - low)
-            else:
-                low, high = widened(np.array([[low, high]]), margin)[0].tolist()
-            ranges[leaf.key] = leaf.interval({leaf.name: (low, high)})
-        return ranges
+        """Each variable's range, `margin` ranges wider."""
+        box = {column.name: span(column, margin) for column in self.columns}
+        return {leaf.key: leaf.interval(box) for leaf in map(Variable.of, self.problem.names)}
 
     @property
     def names(self) -> list[str]:
@@ -194,4 +226,6 @@ class Dataset:
         return Member(formulas, measured, importance)
 
     def model(self, method: str, default: Member, front: Sequence[Member]) -> Model:
-        return replace(self._bare(default.formulas, method), front=tuple(front))
+        bare = self._bare(default.formulas, method)
+        model = replace(bare, front=tuple(front), conventions=self.conventions)
+        return model if self.classes else model.fitted_to(self.problem.by_name, self.problem.y)

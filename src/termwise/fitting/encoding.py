@@ -5,12 +5,13 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
-from termwise.fitting.blocks import Block
+from termwise.fitting.blocks import Block, numbered
 from termwise.fitting.choosing import set_aside
 from termwise.fitting.survey import Survey, Tally
 from termwise.formula.readings import Variable
@@ -22,6 +23,8 @@ from termwise.tables.table import listed
 
 MOST_TESTS = 100
 """Only a column's commonest categories get a test."""
+_TEST_CELLS, _FEWEST_TESTS = 2**23, 256
+"""The search is given only as many tests as fill that many cells, but at least this many."""
 _TWIN = 0.9999
 
 
@@ -109,10 +112,32 @@ class Encoding(NamedTuple):
         numbers = {label: float(number) for number, label in enumerate(self.classes)}
         return np.array([numbers[label] for label in block.y.tolist()])
 
+    def screened(self, block: Block) -> "Encoding":
+        """If there are too many tests, with only those whose rows' targets stand out most."""
+        tests = [leaf for leaf in self.leaves if leaf.reading == "equals"]
+        if len(tests) <= (room := max(_TEST_CELLS // len(block.y), _FEWEST_TESTS)):
+            return self
+        y, weights = self.target(block), block.weights / block.weights.sum()
+        targets = [y == k for k in range(len(self.classes))] or [y / (np.abs(y).max() or 1)]
+        deviations = [weights * (each - weights @ each) for each in targets]
+        gains: dict[tuple[str, str], float] = {}
+        for name in {leaf.name for leaf in tests}:
+            levels, numbers = numbered(block.inputs[name])
+            squares = sum(np.bincount(numbers, each) ** 2 for each in deviations)
+            explained = squares / np.bincount(numbers, weights)
+            gains |= {(name, level): gain for level, gain in zip(levels, explained, strict=True)}
+        weak = set(sorted(tests, key=lambda leaf: -gains.get((leaf.name, leaf.argument), 0))[room:])
+        return self._replace(leaves=tuple(leaf for leaf in self.leaves if leaf not in weak))
+
     def problem(self, block: Block) -> Problem:
         values, columns = self.values(block), np.empty((len(self.leaves), len(block.y)))
+        coded = cache(lambda name: numbered(values[name]))
         for column, leaf in zip(columns, self.leaves, strict=True):
-            column[:] = leaf.read(values)
+            if leaf.reading == "equals":  # Numbers are much quicker to compare than texts.
+                levels, numbers = coded(leaf.name)
+                column[:] = numbers == levels.get(leaf.argument, -1)
+            else:
+                column[:] = leaf.read(values)
         names = tuple(leaf.key for leaf in self.leaves)
         return Problem(names, columns, self.target(block), block.weights)
 

@@ -24,7 +24,7 @@ class Request(NamedTuple):
         """Text and truth values are classes, unless another loss was asked for."""
         if loss not in (None, "log_loss"):
             return Column(name)
-        labels = set(map(str.lower, first.take(slice(1000)).labels(name))) - {""}
+        labels = set(first.take(slice(1000)).labels(name, ("false", "true"))) - {""}
         if labels and labels <= {"true", "false"}:
             return Column(name, levels=("false", "true"))
         return column_of(name, "category" if loss or first.kind(name) == "category" else "number")

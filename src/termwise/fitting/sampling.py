@@ -53,7 +53,7 @@ class _Sampler(NamedTuple):
         stream = np.random.PCG64(_STREAM).advance(sum(self.survey.lengths[:number]))
         drawn = np.random.Generator(stream).random(len(chances)) < chances
         sample = block.take(drawn)
-        return sample._replace(weights=sample.weights / chances[drawn])
+        return sample._replace(weights=sample.weights / chances[drawn], counts=1 / chances[drawn])
 
 
 def sample_size(survey: Survey) -> int:

@@ -29,7 +29,7 @@ def _linear_prediction(train: Problem, test: Problem) -> np.ndarray:
     return mean + slopes @ ((test.columns - centre) / scale)
 
 
-def _split(data: Dataset, share: float, seed: int) -> tuple[Dataset, Problem] | None:
+def _split(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset] | None:
     """No group is divided, and every class keeps a row to train on."""
     y = data.problem.y
     groups = np.arange(len(y)) if data.groups is None else data.groups
@@ -39,10 +39,10 @@ def _split(data: Dataset, share: float, seed: int) -> tuple[Dataset, Problem] | 
         held &= groups != groups[np.argmax(y == lost)]
     if held.sum() < 2 or (~held).sum() < MIN_ROWS:
         return None
-    return data.rows(~held), data.problem.rows(held)
+    return data.divided(held)
 
 
-def withhold(data: Dataset, share: float, seed: int) -> tuple[Dataset, Problem]:
+def withhold(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
     """The rows to fit, and those to calibrate on."""
     if data.classes or not 0 < share < 1:
         raise InputError("--calibrate needs a target of numbers, and a share between 0 and 1")
@@ -55,7 +55,7 @@ def hold_out(data: Dataset, fit: Callable[[Dataset], Model], seed: int) -> HeldO
     """Fit on three quarters of the rows or groups and score on the rest, if there are enough."""
     if not (parts := _split(data, _SHARE, seed)):
         return None
-    (train, test), loss, tilt = parts, data.objective.loss, data.objective.tilt
+    train, test, loss, tilt = parts[0], parts[1].problem, data.objective.loss, data.objective.tilt
     predictions = {"formula": data.response(fit(train).formulas, test)}
     y, weights = train.problem.y, train.problem.weights
     if data.classes:

@@ -26,8 +26,16 @@ class Calibration(NamedTuple):
     """The errors of those ranks, counted from 1 for the least."""
 
     @classmethod
-    def of(cls, errors: np.ndarray) -> "Calibration":
-        """A row without a prediction counts as missed by any interval."""
+    def of(cls, errors: np.ndarray, counts: np.ndarray | None = None) -> "Calibration":
+        """A row without a prediction counts as missed by any interval.
+
+        Rows that stand for unequal `counts` of a table's become as many equal ones as they are
+        worth, by Kish's effective sample size.
+        """
+        if counts is not None:
+            order, rows = np.argsort(errors), int(counts.sum() ** 2 / (counts @ counts) + 1e-6)
+            shares = np.cumsum(counts[order]) / counts.sum()
+            errors = errors[order][np.searchsorted(shares, np.arange(1, rows + 1) / rows - 1e-9)]
         ranks = np.ceil(_LEVELS * (len(errors) + 1) - 1e-9).astype(int)
         ranks = np.unique(np.append(ranks, len(errors)))
         ranked = np.sort(errors)

@@ -1,5 +1,6 @@
 """What a model knows of each input column, and how it reads one from a table."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -7,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from termwise.errors import DataWarning, ExtrapolationWarning, InputError
+from termwise.errors import DataWarning, InputError
 from termwise.model.file import field, items
+from termwise.tables.habits import NO_PRECEDENT, Conventions, Precedent
 from termwise.tables.table import Table, listed
 
-FAR = 0.5
-"""How many ranges beyond a column's training range count as far outside it."""
 EPOCH = date(1970, 1, 1)
 
 
@@ -45,28 +45,27 @@ class Column(NamedTuple):
     def usual(self) -> Any:
         return self.levels[0] if self.levels else self.median
 
-    @property
-    def near(self) -> tuple[float, float]:
-        reach = FAR * (self.high - self.low)
+    def around(self, margin: float) -> tuple[float, float]:
+        """Its range, and that many ranges beyond each end."""
+        reach = margin * (self.high - self.low)
         return self.low - reach, self.high + reach
 
-    def read(self, table: Table) -> np.ndarray:
-        """Text for a category, and otherwise numbers that may be NaN or infinite."""
+    def read(self, table: Table, conventions: Conventions | None = None) -> np.ndarray:
+        """Text for a category, and otherwise numbers that may be NaN or infinite.
+
+        Once it has been fitted, the training table's `conventions` settle a doubtful spelling.
+        """
         if isinstance(table, Inputs):
             return table.cells(self.name)
         if self.levels:
-            return table.labels(self.name, self.levels)
+            return table.labels(self.name, () if conventions is None else self.levels)
+        start = (date.fromisoformat(self.origin) - EPOCH).days if self.origin else 0
+        precedent = NO_PRECEDENT
+        if conventions is not None:
+            precedent = Precedent(conventions, *(start + end for end in self.around(1)))
         if self.origin:
-            return table.days(self.name) - (date.fromisoformat(self.origin) - EPOCH).days
-        return table.unchecked(self.name)
-
-    def strange(self, values: np.ndarray) -> np.ndarray:
-        """Which values lie far outside the training range, or are categories not seen in it."""
-        if self.levels:
-            known = frozenset(self.levels)
-            return ~np.fromiter(map(known.__contains__, values.tolist()), bool, len(values))
-        low, high = self.near
-        return (values < low) | (values > high)
+            return table.days(self.name, precedent) - start
+        return table.unchecked(self.name, precedent=precedent)
 
     def __str__(self) -> str:
         if self.levels:
@@ -94,13 +93,30 @@ class Column(NamedTuple):
         return cls(name, low, high, median, day.isoformat() if day else "")
 
 
-def read_target(table: Table, target: Column) -> tuple[np.ndarray, np.ndarray | slice]:
+def _classes(table: Table, target: Column) -> np.ndarray:
+    """In a text file NA is a missing class, unless it stands among codes such as EU."""
+    known = [level for level in target.levels if level]
+    labels = table.labels(target.name, known)
+    if known or table.habits.has_types:
+        return labels
+    from termwise.tables.cells import means_missing
+
+    gaps = set(filter(means_missing, distinct := set(labels.tolist())))
+    codes = distinct - gaps
+    if codes - {"YES", "NO"} and all(re.fullmatch("[A-Z]{2,5}", code) for code in codes):
+        gaps.discard("NA")
+    return np.array(["" if label in gaps else label for label in labels.tolist()], object)
+
+
+def read_target(
+    table: Table, target: Column, precedent: Precedent = NO_PRECEDENT
+) -> tuple[np.ndarray, np.ndarray | slice]:
     """The target's values, and the rows that have one. Only a file's rows may lack it."""
     if target.levels:
-        y = table.labels(target.name, target.levels)
+        y = _classes(table, target)
         unknown = y == ""
     else:
-        y = table.finite(target.name, table.unchecked(target.name, gaps=False), gaps=True)
+        y = table.finite(target.name, table.unchecked(target.name, False, precedent), gaps=True)
         unknown = np.isnan(y)
     if not unknown.any():
         return y, slice(None)
@@ -109,31 +125,3 @@ def read_target(table: Table, target: Column) -> tuple[np.ndarray, np.ndarray | 
     message = f"set aside what has no {target.name!r}: {table.places(np.flatnonzero(unknown))}"
     warnings.warn(message, DataWarning, stacklevel=2)
     return y[~unknown], np.flatnonzero(~unknown)
-
-
-def warn_if_strange(
-    table: Table, columns: Sequence[Column], values: Mapping[str, np.ndarray]
-) -> None:
-    """Refuse infinite values, and name the rows on which the formula is untested."""
-    far = {}
-    for column in columns:
-        name, strange = column.name, column.strange(values[column.name])
-        if not strange.any():
-            continue
-        if column.levels:
-            new = list(dict.fromkeys(values[name][strange]))
-            message = (
-                f"column {name!r} has categories not seen in training, for which every test is "
-                f"false: {listed(new)}, in {table.places(np.flatnonzero(strange))}"
-            )
-            warnings.warn(message, ExtrapolationWarning, stacklevel=4)
-        else:
-            table.finite(name, values[name], gaps=True)
-            far[name] = strange
-    if far:
-        rows = np.flatnonzero(np.logical_or.reduce(list(far.values())))
-        message = (
-            f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
-            f"{listed(list(far))}, where the formula is untested: {table.places(rows)}"
-        )
-        warnings.warn(message, ExtrapolationWarning, stacklevel=4)

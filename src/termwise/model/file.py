@@ -20,6 +20,11 @@ T = TypeVar("T")
 def write_document(path: Path, content: dict[str, Any]) -> None:
     document = {"format": FORMAT, "version": VERSION, **content}
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    if len(text.encode()) >= MAX_BYTES:
+        raise InputError(
+            f"cannot save {path}: the model is larger than the limit of {MAX_BYTES // 2**20} MiB; "
+            "shorten the columns' names and categories, or leave some columns out"
+        )
     with replacing(path) as file:
         file.write(text + "\n")
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,16 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from termwise.errors import InputError
+from termwise.errors import DataWarning, InputError
 from termwise.formula import Formula
 from termwise.formula.formula import BLOCK
-from termwise.model import records, texts
+from termwise.model import domain, records, texts
 from termwise.model.calibration import Calibration, spread
-from termwise.model.columns import Column, Inputs, read_target, warn_if_strange
+from termwise.model.columns import Column, Inputs, read_target
 from termwise.model.contributions import Importance, by_column, by_term
 from termwise.model.file import opened, write_document
+from termwise.model.fingerprint import fingerprint, were_seen
 from termwise.model.links import linked
 from termwise.model.member import Member, only
+from termwise.model.scores import error
+from termwise.tables.habits import Conventions, Precedent
 from termwise.tables.table import Table, as_column, as_table
 
 
@@ -41,6 +46,10 @@ class Model:
     classes: tuple[Any, ...] = ()
     monotonic: Mapping[str, int] = field(default_factory=dict)
     """1 for each column in which the prediction provably rises, and -1 where it falls."""
+    conventions: Conventions = field(default=Conventions(), compare=False)
+    """How the training table wrote its numbers and dates."""
+    fingerprint: str = field(default="", compare=False)
+    """Of the training rows, so that they are not taken for new ones."""
 
     @property
     def link(self) -> str:
@@ -100,9 +109,24 @@ class Model:
             raise InputError(f"no formula is as small as {max_size}; the sizes are {sizes}")
         return replace(self, formulas=min(fitting, key=lambda member: member.error).formulas)
 
-    def _inputs(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
+    def _read(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
         table = as_table(X, self.names)
-        values = {column.name: column.read(table) for column in self.used}
+        if table.names != self.names and self._goes_by_position(table):
+            message = "the model was fitted without column names, so these are taken in order"
+            warnings.warn(message, DataWarning, stacklevel=4)
+            table = Table(self.names, table.columns, table.rows)
+        return table, {column.name: column.read(table, self.conventions) for column in self.used}
+
+    def _goes_by_position(self, table: Table) -> bool:
+        return (
+            len(table.names) == len(self.names)
+            and all(name == f"x{k}" for k, name in enumerate(self.names))
+            and not table.is_file
+            and {*self.names}.isdisjoint(table.names)
+        )
+
+    def _inputs(self, X: Any) -> tuple[Table, dict[str, np.ndarray]]:
+        table, values = self._read(X)
         for name in values.keys() & self.ranges.keys():
             table.finite(name, values[name], gaps=True)
         return table, values
@@ -116,7 +140,7 @@ class Model:
         """The rows that have a target, and its values. Classes are given by their numbers."""
         name, given = name or self.target, np.array(self.classes, object)
         levels = tuple(Table([""], [given], len(given)).labels("")) if self.classes else ()
-        y, rows = read_target(table, Column(name, levels=levels))
+        y, rows = read_target(table, Column(name, levels=levels), Precedent(self.conventions))
         table, numbers = table.take(rows), {label: k for k, label in enumerate(levels)}
         if levels and (unknown := [k for k, label in enumerate(y) if label not in numbers]):
             raise table.fault(name, unknown[0], f"{y[unknown[0]][:40]!r} is not one of the classes")
@@ -127,9 +151,9 @@ class Model:
         return self.with_target(Table([self.target], [as_column(y)], rows))[1]
 
     def far_rows(self, X: Any) -> np.ndarray:
-        """True for each row with a new category, or more than half a range outside a column's."""
+        """True for each row with a new category, or outside what is known to be safe."""
         table, values = self._inputs(X)
-        masks = (column.strange(values[column.name]) for column in self.used)
+        masks = (domain.outside(column, values[column.name], self._safe) for column in self.used)
         return np.logical_or.reduce([np.zeros(table.rows, bool), *masks])
 
     def _linked(self, values: Any) -> np.ndarray:
@@ -137,17 +161,19 @@ class Model:
         return np.clip(result, *self.limits) if self.limits else result
 
     @cached_property
-    def _near(self) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """The used columns of numbers, and the ends between which they are not far outside."""
-        near = {column.name: column.near for column in self.used if not column.levels}
-        lows, highs = np.reshape(list(near.values()), (-1, 2)).T
-        return list(near), lows, highs
+    def _safe(self) -> domain.Box:
+        margin = domain.MARGIN if self.method == "termwise" else domain.NEAR
+        return domain.safe_box(self.formulas, [c for c in self.used if not c.levels], margin)
+
+    @cached_property
+    def _ends(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        lows, highs = np.reshape(list(self._safe.values()), (-1, 2)).T
+        return list(self._safe), lows, highs
 
     def response(self, X: Any) -> np.ndarray:
         """The formulas' values through the link: predictions, or the classes' probabilities."""
-        table = as_table(X, self.names)
-        columns = {column.name: column.read(table) for column in self.used}
-        names, lows, highs = self._near
+        table, columns = self._read(X)
+        names, lows, highs = self._ends
         readings = [leaf for formula in self.formulas for leaf in formula.leaves if leaf.reading]
         results, ordinary = np.empty((len(self.formulas), table.rows)), len(names) == len(columns)
         # One pass, block by block, so that each column is read from memory only once.
@@ -165,7 +191,7 @@ class Model:
                     block[:] = formula.steps(values)
                     block[np.isinf(block)] = np.nan
         if not ordinary:
-            warn_if_strange(table, self.used, columns)
+            domain.warn_if_outside(table, self.used, columns, self._safe)
         return self._linked(results)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -191,14 +217,37 @@ class Model:
         if self.classes:
             raise InputError("a classifier has probabilities, not intervals")
         table, values = self.over_front()._inputs(X)
-        return self.calibrated(values, self.targets(y, table.rows))
+        if self._was_fitted_to(values, y := self.targets(y, table.rows)):
+            raise InputError(
+                "the model was fitted to these rows, or to many of them, so its intervals would "
+                "be too narrow; use other rows, or withhold some with fit --calibrate"
+            )
+        return self.calibrated(values, y)
+
+    def _identifying(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> list[np.ndarray]:
+        leaves = dict.fromkeys(x for formula in self.over_front().formulas for x in formula.leaves)
+        return [*(leaf.read(values) for leaf in leaves), y]
+
+    def fitted_to(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> Model:
+        """The model with the fingerprint of these rows."""
+        return replace(self, fingerprint=fingerprint(self._identifying(values, y)))
+
+    def _was_fitted_to(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> bool:
+        if not (self.member and len(y)) or self.member.error <= 1e-12 * np.abs(y).mean():
+            return False  # An exact formula does no better on the rows that it has seen.
+        if self.fingerprint:
+            return were_seen(self.fingerprint, self._identifying(values, y))
+        predicted = self._linked([np.broadcast_to(self.formula.evaluate(values), len(y))])
+        return math.isclose(error(self.loss, self.quantile, y, predicted), self.member.error)
 
     def over_front(self) -> Model:
         """A stand-in that reads every column that any member of the front uses."""
         return replace(self, formulas=tuple(f for member in self.front for f in member.formulas))
 
-    def calibrated(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> Model:
-        """`calibrate`, from columns that have been read already."""
+    def calibrated(
+        self, values: Mapping[Any, np.ndarray], y: np.ndarray, counts: np.ndarray | None = None
+    ) -> Model:
+        """`calibrate`, from columns that have been read. A sampled row `counts` for several."""
         if self.member is None:
             raise InputError("only a formula that is on the model's front can be calibrated")
 
@@ -209,7 +258,7 @@ class Model:
             with np.errstate(all="ignore"):
                 errors = np.abs(y - predicted)
                 errors /= spread(self.loss, predicted)
-            return old._replace(calibration=Calibration.of(errors))
+            return old._replace(calibration=Calibration.of(errors, counts))
 
         return replace(self, front=tuple(map(member, self.front)))
 

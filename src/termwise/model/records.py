@@ -5,14 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 from termwise.errors import InputError
 from termwise.formula import Formula
+from termwise.model import fingerprint
 from termwise.model.columns import Column
 from termwise.model.file import field, items
 from termwise.model.member import Member
 from termwise.model.scores import LOSSES
+from termwise.tables.habits import Conventions, Habits
 from termwise.tables.table import listed
 
 if TYPE_CHECKING:
     from termwise.model.model import Model
+
+_SPARE_CHARACTERS = 2**20
+
+
+def _stored_columns(model: "Model") -> list[Column]:
+    """Categories that no formula tests are cut to the commonest, if they would fill the file."""
+    formulas = (*model.formulas, *model.over_front().formulas)
+    used = {name for formula in formulas for name in formula.variables}
+    spare = sum(len(level) for c in model.columns if c.name not in used for level in c.levels)
+    if spare <= _SPARE_CHARACTERS:
+        return list(model.columns)
+    return [c if c.name in used else c._replace(levels=c.levels[:1]) for c in model.columns]
+
+
+def _conventions(document: dict[str, Any]) -> Conventions:
+    decimal, dates = (
+        field(document, k, str) if k in document else None for k in Conventions._fields
+    )
+    return Habits(decimal, dates).conventions
 
 
 def document_of(model: "Model") -> dict[str, Any]:
@@ -21,6 +42,8 @@ def document_of(model: "Model") -> dict[str, Any]:
         "quantile": model.loss == "quantile" and model.quantile,
         "classes": [c if isinstance(c, int | float) else str(c) for c in model.classes],
         "monotonic": dict(model.monotonic),
+        **model.conventions._asdict(),
+        "fingerprint": model.fingerprint,
     }
     return {
         "method": model.method,
@@ -29,7 +52,7 @@ def document_of(model: "Model") -> dict[str, Any]:
         "link": model.link,
         **{key: value for key, value in optional.items() if value},
         "formulas": list(map(str, model.formulas)),
-        "columns": [column.to_record() for column in model.columns],
+        "columns": [column.to_record() for column in _stored_columns(model)],
         "front": [member.to_record() for member in model.front],
     }
 
@@ -65,6 +88,10 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
         else (field(limits, "low", float), field(limits, "high", float)),
         "quantile": field(document, "quantile", float) if document["loss"] == "quantile" else 0.5,
         "classes": classes,
+        "conventions": _conventions(document),
+        "fingerprint": fingerprint.checked(
+            field({"fingerprint": ""} | document, "fingerprint", str)
+        ),
         "monotonic": {name: field(signs, name, int) for name in signs},
     }
 
