@@ -22,7 +22,8 @@ from termwise.cli.common import (
 )
 
 _LANGUAGES = (
-    "python, numpy, sympy, c, cpp, java, javascript, sql, spreadsheet, latex, mathml, graphviz"
+    "python, numpy, sympy, c, cpp, java, javascript, sql (SQLite and DuckDB), postgresql, "
+    "spreadsheet, latex, latex-unicode, mathml, graphviz"
 )
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")

@@ -73,5 +73,6 @@ def exported(model: "Model", language: str, label: Any) -> str:
     tree, target = _prediction(model, label)
     names = [column.name for column in model.used]
     origins = {column.name: column.origin for column in model.used if column.origin}
-    job = Job(tree, names, model.ranges, target, model.limits, origins, remarks(model))
+    levels = {column.name: column.levels for column in model.columns if column.levels}
+    job = Job(tree, names, model.ranges, target, model.limits, origins, remarks(model), levels)
     return export(job, language)

@@ -25,8 +25,15 @@ _WORDS = frozenset(
     reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
     std struct switch template this thread_local throw true try typedef typeid typename typeof union
     unix unsigned using virtual void volatile wchar_t while xor xor_eq fabs pow power minimum
-    maximum greater isfinite isnan strcmp size_t predict""".split()  # noqa: SIM905
+    maximum greater isfinite isnan strcmp is_category size_t predict""".split()  # noqa: SIM905
 ) | set(FUNCTIONS)
+
+_IS_CATEGORY = r"""static double is_category(const char *a, const char *b) {
+    const char *blanks = " \t\r\n";
+    const std::size_t n = std::strlen(b);
+    a = a ? a + std::strspn(a, blanks) : "";
+    return std::strncmp(a, b, n) == 0 && !a[n + std::strspn(a + n, blanks)] ? 1.0 : 0.0;
+}"""
 
 
 class _Reserved:
@@ -61,7 +68,7 @@ def _export(job: Job, headers: tuple[str, str], space: str) -> str:
             pdiv=_two("pdiv", f"{space}fabs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
             greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : NAN"),
         ),
-        "equals": Form(f'({space}strcmp({{a}} ? {{a}} : "", {{b}}) == 0 ? 1.0 : 0.0)'),
+        "equals": Form("is_category({a}, {b})", helper=_IS_CATEGORY.replace("std::", space)),
         "missing": Form(f"({space}isnan({{a}}) ? 1.0 : 0.0)"),
         "fill": Form(f"({space}isnan({{a}}) ? {{b}} : {{a}})"),
         "abs": Form(space + "fabs({a})"),

@@ -42,7 +42,7 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
         greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : Double.NaN"),
     ),
-    "equals": Form('({b}.equals({a} == null ? "" : {a}) ? 1.0 : 0.0)'),
+    "equals": Form("({a}.equals({b}) ? 1.0 : 0.0)"),
     "missing": Form("(Double.isNaN({a}) ? 1.0 : 0.0)"),
     "fill": Form("(Double.isNaN({a}) ? {b} : {a})"),
     "pow_by_number": Form("Math.pow({a}, {b})"),
@@ -57,7 +57,8 @@ def java(job: Job) -> str:
         )
     names = identifiers(job.variables, _RESERVED)
     head = f"public static double predict({job.declared(names, 'double ', 'String ')})"
-    body = braced(job, Dialect(_FORMS, "Math.PI"), names, head, "final double")
+    openings = None, Form('{a} == null ? "" : {a}.trim()')
+    body = braced(job, Dialect(_FORMS, "Math.PI"), names, head, "final double", openings)
     return f"final class Model {{\n{indent(body, '    ')}}}\n"
 
 

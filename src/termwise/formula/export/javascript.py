@@ -19,7 +19,8 @@ _RESERVED = frozenset(
     """arguments await break case catch class const continue debugger default delete do else enum
     eval export extends false finally for function if implements import in instanceof interface let
     new null package private protected public return static super switch this throw true try typeof
-    var void while with yield Infinity Math NaN Number square power pdiv greater""".split()  # noqa: SIM905
+    var void while with yield Infinity Math NaN Number square power pdiv greater toNumber
+    toLabel""".split()  # noqa: SIM905
 )
 
 
@@ -38,12 +39,16 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a === a ? 1 : a / b"),
         greater=_two("greater", "a > b ? 1 : a <= b ? 0 : NaN"),
     ),
-    "equals": Form('(({a} ?? "") === {b} ? 1 : 0)'),
-    "missing": Form("(Number.isNaN({a} ?? NaN) ? 1 : 0)"),
-    "fill": Form("(Number.isNaN({a} ?? NaN) ? {b} : {a})"),
+    "equals": Form("({a} === {b} ? 1 : 0)"),
+    "missing": Form("(Number.isNaN({a}) ? 1 : 0)"),
+    "fill": Form("(Number.isNaN({a}) ? {b} : {a})"),
     "pow_by_number": Form("Math.pow({a}, {b})"),
     "finite": Form("(Number.isFinite({a}) ? {a} : NaN)"),
 }
+# Arithmetic would take null and empty text as 0.
+_TO_NUMBER = 'function toNumber(a) { return String(a ?? "").trim() ? Number(a) : NaN; }'
+_TO_LABEL = 'function toLabel(a) { return a !== a ? "" : String(a ?? "").trim(); }'
+_OPENINGS = Form("toNumber({a})", helper=_TO_NUMBER), Form("toLabel({a})", helper=_TO_LABEL)
 
 
 def _literal(text: str) -> str:
@@ -54,7 +59,7 @@ def _literal(text: str) -> str:
 def javascript(job: Job) -> str:
     names = identifiers(job.variables, _RESERVED)
     head = f"function predict({', '.join(names.values())})"
-    return braced(job, Dialect(_FORMS, "Math.PI", text=_literal), names, head, "const")
+    return braced(job, Dialect(_FORMS, "Math.PI", text=_literal), names, head, "const", _OPENINGS)
 
 
 LANGUAGES = {("javascript", "js"): javascript}

@@ -1,5 +1,8 @@
 """LaTeX, for use inside a maths environment."""
 
+from functools import partial
+
+from termwise.formula.export.latex_text import typeset
 from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
@@ -13,15 +16,6 @@ from termwise.formula.export.printer import (
 from termwise.formula.operators import Binding
 from termwise.formula.printer import write_number
 
-_ESCAPES = {
-    **{ord(mark): f"\\{mark}" for mark in "#$%&_{}"},
-    **dict.fromkeys(range(32), " "),
-    ord("\\"): r"\textbackslash{}",
-    ord("^"): r"\textasciicircum{}",
-    ord("~"): r"\textasciitilde{}",
-    ord("<"): r"\textless{}",
-    ord(">"): r"\textgreater{}",
-}
 _KNOWN = {name: name for name in ("exp", "log", "sin", "cos", "tan", "tanh")}
 _KNOWN |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")}
 """The functions for which LaTeX has a command."""
@@ -46,26 +40,23 @@ _FORMS = {
 }
 
 
-def _name(name: str) -> str:
-    letter = len(name) == 1 and name.isascii() and name.isalpha()
-    return name if letter else rf"\text{{{name.translate(_ESCAPES)}}}"
-
-
-def _quoted(text: str) -> str:
-    return _name(f'"{text}"')
-
-
 def _number(value: float) -> str:
     digits, _, exponent = write_number(value).partition("e")
     return rf"{digits} \times 10^{{{exponent}}}" if exponent else digits
 
 
-def latex(job: Job) -> str:
+def latex(job: Job, is_unicode: bool = False) -> str:
+    def name(text: str) -> str:
+        return typeset(text, is_unicode)
+
+    def category(text: str) -> str:
+        return name(f'"{text}"')
+
     dialect = Dialect(
-        _FORMS, r"\pi", _number, r"\left({}\right)", has_statements=False, text=_quoted
+        _FORMS, r"\pi", _number, r"\left({}\right)", has_statements=False, text=category
     )
-    text = write(job, dialect, {name: _name(name) for name in job.variables}).result
-    return (f"{_name(job.target)} = {text}" if job.target else text) + "\n"
+    text = write(job, dialect, {variable: name(variable) for variable in job.variables}).result
+    return (f"{name(job.target)} = {text}" if job.target else text) + "\n"
 
 
-LANGUAGES = {("latex", "tex"): latex}
+LANGUAGES = {("latex", "tex"): latex, ("latex-unicode",): partial(latex, is_unicode=True)}

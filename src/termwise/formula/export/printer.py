@@ -13,7 +13,7 @@ from termwise.errors import InputError
 from termwise.formula.operators import OPERATORS, Binding
 from termwise.formula.readings import READINGS
 from termwise.formula.steps import distinct_parts
-from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical
+from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, leaves
 
 _DEEPEST = 24
 """Deeper parts get a name of their own, since compilers and databases limit nesting."""
@@ -37,10 +37,22 @@ class Job:
     origins: Mapping[str, str] = field(default_factory=dict)
     """For each variable that is a date, the day from which it counts days."""
     notes: Sequence[str] = ()
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each column that is a category, those seen in training."""
 
     @property
     def texts(self) -> set[str]:
         return categorical(self.tree)
+
+    @property
+    def categories(self) -> dict[str, list[str]]:
+        """For each variable read as text, the categories that it was seen with or is tested for."""
+        found: dict[str, dict[str, None]] = {}
+        for leaf in leaves(self.tree):
+            if leaf.reading == "equals":
+                seen = dict.fromkeys(self.levels.get(leaf.name, ()))
+                found.setdefault(leaf.name, seen)[leaf.argument] = None
+        return {name: list(levels) for name, levels in found.items()}
 
     @property
     def linked(self) -> Tree:
@@ -86,6 +98,10 @@ class Form(NamedTuple):
     """A definition that must come first."""
 
 
+Openings = tuple[Form | None, Form | None]
+"""How a function reads an argument that is a number, and one that is a category."""
+
+
 def infix(symbol: str, binding: Binding) -> Form:
     return Form(f"{{a}}{symbol}{{b}}", binding, (binding, binding + 1))
 
@@ -127,7 +143,8 @@ FUNCTIONS = tuple(name for name, operator in OPERATORS.items() if not operator.s
 class Dialect(NamedTuple):
     forms: Mapping[str, Form]
     """By operator or reading. `div_by_number` and `pow_by_number`, if given, serve a right
-    operand that is a number other than zero; `finite`, if given, turns infinity into NaN."""
+    operand that is a number other than zero, and `pow_by_fraction` one that is not whole;
+    `finite`, if given, turns infinity into NaN."""
     pi: str
     number: Callable[[float], str] = repr
     brackets: str = "({})"
@@ -135,6 +152,15 @@ class Dialect(NamedTuple):
     longest: float = 2**24
     text: Callable[[str], str] = json.dumps
     """Writes a category as a literal."""
+    test: Callable[[Variable], str] | None = None
+    """Writes the test for a category, where no one form serves them all."""
+
+    def check_length(self, text: str) -> None:
+        if len(text) > self.longest:
+            raise InputError(
+                f"the formula would pass this target's limit of {self.longest:,} "
+                "characters; select a smaller one"
+            )
 
 
 class _Piece(NamedTuple):
@@ -179,6 +205,8 @@ class _Printer:
 
     def leaf(self, leaf: Leaf) -> _Piece:
         if isinstance(leaf, Variable):
+            if leaf.reading == "equals" and self.dialect.test:
+                return _Piece(self.dialect.test(leaf))
             operands, detail = [_Piece(self.names[leaf.name])], leaf.argument
             if detail is not None:
                 write = self.dialect.text if isinstance(detail, str) else self.dialect.number
@@ -207,11 +235,7 @@ class _Printer:
             used.append(piece)
         template = form.text.replace(" ", "\n", 1) if new_line else form.text
         text = template.format_map(texts)
-        if len(text) > self.dialect.longest:
-            raise InputError(
-                f"the formula would pass this target's limit of {self.dialect.longest:,} "
-                "characters; select a smaller one"
-            )
+        self.dialect.check_length(text)
         self.helpers[form.helper] = None
         return _Piece(
             text, form.binding, 1 + max(p.depth for p in used), max(p.level for p in used)
@@ -233,8 +257,9 @@ def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
             pieces.append(printer.leaf(head))
             continue
         right = nodes[operands[-1]][0]
-        if isinstance(right, Constant) and right.value and f"{head}_by_number" in dialect.forms:
-            head += "_by_number"
+        if isinstance(right, Constant) and right.value:
+            special = [f"{head}_by_fraction"] * bool(right.value % 1) + [f"{head}_by_number"]
+            head = next((name for name in special if name in dialect.forms), head)
         piece = printer.apply(head, [pieces[k] for k in operands], at in spine)
         pieces.append(printer.named(piece) if uses[at] > 1 else piece)
 
@@ -247,10 +272,26 @@ def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
     return Printed(list(filter(None, printer.helpers)), printer.steps, result.text)
 
 
-def braced(job: Job, dialect: Dialect, names: Mapping[str, str], head: str, local: str) -> str:
+def opened(job: Job, names: Mapping[str, str], openings: Openings) -> tuple[list[str], list[str]]:
+    """The helpers and the statements with which a function reads its arguments."""
+    texts = job.texts
+    forms = {name: form for v, name in names.items() if (form := openings[v in texts])}
+    helpers = dict.fromkeys(form.helper for form in forms.values() if form.helper)
+    return list(helpers), [f"{name} = {form.text.format(a=name)}" for name, form in forms.items()]
+
+
+def braced(
+    job: Job,
+    dialect: Dialect,
+    names: Mapping[str, str],
+    head: str,
+    local: str,
+    openings: Openings = (None, None),
+) -> str:
     """Helpers, comment and function in a language with braces. `local` declares a variable."""
     helpers, steps, result = write(job, dialect, names)
-    body = [*(f"{local} {step.name} = {step.text};" for step in steps), f"return {result};"]
+    readers, body = opened(job, names, openings)
+    body += [*(f"{local} {step.name} = {step.text}" for step in steps), f"return {result}"]
     lines = [f"// {line}" for line in job.remarks(names)] + [head + " {"]
-    lines += ["    " + line.replace("\n", "\n        ") for line in body] + ["}"]
-    return "\n\n".join([*helpers, "\n".join(lines)]) + "\n"
+    lines += ["    " + line.replace("\n", "\n        ") + ";" for line in body] + ["}"]
+    return "\n\n".join([*readers, *helpers, "\n".join(lines)]) + "\n"

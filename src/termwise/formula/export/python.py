@@ -8,10 +8,12 @@ from termwise.formula.export.printer import (
     Dialect,
     Form,
     Job,
+    Openings,
     calls,
     helped,
     identifiers,
     infix,
+    opened,
     write,
 )
 from termwise.formula.intervals import PROTECTION
@@ -28,12 +30,21 @@ _RESERVED = {
     "isinstance",
     "object",
     "str",
+    "to_label",
+    "to_number",
     "divide",
     "power",
     "minimum",
     "maximum",
 }
 _SQUARE = Form("{a} ** 2", Binding.POWER, (Binding.ATOM, 0))
+_TO_NUMBER = """def to_number(a):
+    return math.nan if a is None or str(a).strip() in ("", "<NA>") else float(a)"""
+_TO_LABEL = """def to_label(a):
+    if isinstance(a, str):
+        return a.strip()
+    text = str(a).lower().removesuffix(".0")
+    return "" if text in ("none", "nan", "nat", "<na>") else text"""
 
 
 def _define(head: str, value: str) -> str:
@@ -69,9 +80,9 @@ _PLAIN = {
     except (OverflowError, ValueError):
         return math.copysign(math.inf, a) if b % 2 == 1 else math.inf""",
     ),
-    "equals": Form('float(({a} if isinstance({a}, str) else "") == {b})'),
-    "missing": Form("float({a} is None or {a} != {a})"),
-    "fill": Form("({b} if {a} is None or {a} != {a} else {a})"),
+    "equals": Form("float({a} == {b})"),
+    "missing": Form("float(math.isnan({a}))"),
+    "fill": Form("({b} if math.isnan({a}) else {a})"),
     "div_by_number": ARITHMETIC["div"],
     "finite": Form("({a} if math.isfinite({a}) else math.nan)"),
 }
@@ -87,13 +98,7 @@ _NUMPY = {
         ),
         greater=_define("greater(a, b)", "np.where(a > b, 1.0, np.where(a <= b, 0.0, np.nan))"),
     ),
-    "equals": Form(
-        "equals({a}, {b})",
-        helper=_define(
-            "equals(a, b)",
-            'np.vectorize(lambda v: (v if isinstance(v, str) else "") == b, otypes=[float])(a)',
-        ),
-    ),
+    "equals": Form("np.where({a} == {b}, 1.0, 0.0)"),
     "missing": Form("np.where(np.isnan({a}), 1.0, 0.0)"),
     "fill": Form("np.where(np.isnan({a}), {b}, {a})"),
     "pow_by_number": Form("np.power({a}, {b})"),
@@ -120,9 +125,8 @@ _SYMPY = {
 
 
 def _module(
-    job: Job, dialect: Dialect, imports: str, opening: str = "", decorator: str = ""
+    job: Job, dialect: Dialect, imports: str, openings: Openings = (None, None), decorator: str = ""
 ) -> str:
-    """`opening` is a first statement for each argument, in `{0}` and its type `{1}`."""
     names = identifiers(job.variables, _RESERVED)
     helpers, steps, result = write(job, dialect._replace(text=ascii), names)
 
@@ -131,8 +135,7 @@ def _module(
             f"(\n{text}".replace("\n", "\n        ") + "\n    )" if "\n" in text else text
         )
 
-    kinds = dict.fromkeys(names, "float") | dict.fromkeys(job.texts, "object")
-    body = [opening.format(name, kinds[v]) for v, name in names.items() if opening]
+    readers, body = opened(job, names, openings)
     body += [
         *(statement(f"{step.name} = ", step.text) for step in steps),
         statement("return ", result),
@@ -142,11 +145,12 @@ def _module(
         f"{decorator}def predict({', '.join(names.values())}):",
         *("    " + line for line in body),
     ]
-    return "\n\n\n".join([imports, *helpers, "\n".join(lines)]) + "\n"
+    return "\n\n\n".join([imports, *readers, *helpers, "\n".join(lines)]) + "\n"
 
 
 def python(job: Job) -> str:
-    return _module(job, Dialect(_PLAIN, "math.pi"), "import math")
+    openings = Form("to_number({a})", helper=_TO_NUMBER), Form("to_label({a})", helper=_TO_LABEL)
+    return _module(job, Dialect(_PLAIN, "math.pi"), "import math", openings)
 
 
 def numpy(job: Job) -> str:
@@ -155,8 +159,12 @@ def numpy(job: Job) -> str:
         job.tree[k + 1] == "div" for k, node in enumerate(job.tree[:-1]) if node[:1] == (0,)
     )
     forms = _NUMPY | (calls("np.divide", "div") if risky or not job.variables else {})
-    opening, decorator = "{0} = np.asarray({0}, dtype={1})", '@np.errstate(all="ignore")\n'
-    return _module(job, Dialect(forms, "np.pi"), "import numpy as np", opening, decorator)
+    openings = (
+        Form("np.asarray({a}, dtype=float)"),
+        Form("np.vectorize(to_label, 'O')(np.asarray({a}, dtype='O'))", helper=_TO_LABEL),
+    )
+    decorator = '@np.errstate(all="ignore")\n'
+    return _module(job, Dialect(forms, "np.pi"), "import numpy as np", openings, decorator)
 
 
 def sympy(job: Job) -> str:
