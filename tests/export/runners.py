@@ -12,7 +12,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-_SQL_TYPES = {"i": "INTEGER", "f": "DOUBLE", "O": "TEXT", "M": "TIMESTAMP"}
+from tests.export import databases
+
+_SQL_TYPES = {"i": "INTEGER", "f": "DOUBLE PRECISION", "O": "TEXT", "M": "TIMESTAMP"}
 
 
 def _run(folder, *command):
@@ -101,22 +103,21 @@ def javascript(cases, folder):
     return _split(_run(folder, "node", "main.js"), cases)
 
 
+def _table(rows):
+    columns = (f"{databases.quoted(name)} {_SQL_TYPES[rows[name].dtype.kind]}" for name in rows)
+    return f"CREATE TEMP TABLE data ({', '.join(columns)})"
+
+
 def _queried(cases, connect):
     def run(source, rows):
         database, rows = connect(), rows.assign(id=range(len(rows)))
-        kinds = [_SQL_TYPES[kind.kind] for kind in rows.dtypes]
-        columns = [
-            '"{}" {}'.format(n.replace('"', '""'), k) for n, k in zip(rows, kinds, strict=True)
-        ]
-        database.execute(f"CREATE TABLE data ({', '.join(columns)})")
+        database.execute(_table(rows))
         cells = [None if pd.isna(cell) else str(cell) for cell in rows.to_numpy(object).ravel()]
         places = ", ".join([f"({', '.join('?' * rows.shape[1])})"] * len(rows))
         database.execute(f"INSERT INTO data VALUES {places}", cells)
-        result = sorted(
-            (row[rows.shape[1] - 1], row[-1]) for row in database.execute(source).fetchall()
-        )
+        result = database.execute(source).fetchall()
         database.execute("DROP TABLE data")
-        return np.array([math.nan if value is None else value for _, value in result])
+        return np.array([math.nan if value is None else value for *_, value in result])
 
     return [run(*case) for case in cases]
 
@@ -128,6 +129,25 @@ def sqlite(cases, folder):
 def duck(cases, folder):
     database = duckdb.connect()
     return _queried(cases, lambda: database)
+
+
+def postgresql(cases, folder):
+    """A case gives None if the query stops at a number out of range."""
+    script = []
+    for source, rows in cases:
+        rows = rows.assign(id=range(len(rows)))
+        load = f"COPY data FROM STDIN CSV;\n{rows.to_csv(index=False, header=False)}\\."
+        script += [f"{_table(rows)};", load, source, "\\echo state :SQLSTATE", "DROP TABLE data;"]
+    output = databases.psql("\n".join(script), "--tuples-only", "--pset=null=nan")
+    results, values = [], []
+    for *_, last in csv.reader(output.splitlines(keepends=True)):
+        if last.startswith("state "):
+            assert last in ("state 00000", "state 22003"), cases[len(results)][0]
+            results.append(np.array(values, float) if values else None)
+            values = []
+        else:
+            values.append(last)
+    return results
 
 
 def spreadsheet(cases, folder):

@@ -17,7 +17,7 @@ from matplotlib.mathtext import MathTextParser
 from termwise import Formula, InputError, Model, SGPDTRegressor
 from termwise.formula.operators import OPERATORS
 from termwise.formula.printer import write_name
-from termwise.formula.tree import Variable, fold
+from termwise.formula.tree import Variable, compute, fold
 from termwise.model import Column
 from tests.export import runners
 from tests.strategies import MODEST, NAMES, ODD_NAMES, formulas
@@ -35,8 +35,10 @@ ROWS = pd.DataFrame(
 TARGETS = {
     "python": runners.python, "numpy": runners.numpy, "c": runners.c, "cpp": runners.cpp,
     "java": runners.java, "javascript": runners.javascript, "sql/sqlite": runners.sqlite,
-    "sql/duckdb": runners.duck, "spreadsheet": runners.spreadsheet,
+    "sql/duckdb": runners.duck, "postgresql": runners.postgresql,
+    "spreadsheet": runners.spreadsheet,
 }  # fmt: skip
+TABULAR = ("sql", "postgresql", "spreadsheet")
 
 
 def model_of(formula, **options):
@@ -79,6 +81,8 @@ def cases():
         "1**log(c)",
         "1/(1 + exp(900*c))",
         "a/0",
+        "(a - 8)**0.3333333333333333",
+        "(a - 8)**(1/b)",
     ]
     models = [model_of(formula) for formula in [*drawn, *map(Formula.parse, texts)]]
     found = [
@@ -139,7 +143,7 @@ def test_categories_gaps_and_dates_are_exported(target, tmp_path):
     expected = [*range(1, len(levels) + 1), 0] + rows.x.fillna(-1.5) ** 2 / 7
     expected += 100 * rows.x.isna() + days.fillna(3)
     assert model.predict(rows) == pytest.approx(expected, abs=1e-9)
-    given = rows if target.startswith(("sql", "spreadsheet")) else rows.assign(day=days)
+    given = rows if target.startswith(TABULAR) else rows.assign(day=days)
     (result,) = TARGETS[target]([(model.export(target.split("/")[0]), given)], tmp_path)
     assert result == pytest.approx(expected, abs=1e-8)
 
@@ -152,10 +156,16 @@ def test_exports_agree_with_predict(target, tmp_path):
     results = TARGETS[target](list(zip(sources, inputs, strict=True)), tmp_path)
     compared = 0
     for (model, rows), source, result in zip(chosen, sources, results, strict=True):
+        if result is None:  # PostgreSQL stops where a product or a quotient leaves the doubles.
+            columns = {name: rows[name].to_numpy(float) for name in rows}
+            strict = np.errstate(all="ignore", over="raise", under="raise")
+            with strict, pytest.raises(FloatingPointError):
+                compute(model.formula.tree, np, columns)
+            continue
         expected, (wobble, infinite) = model.predict(rows), sensitivity(model.formula, rows)
         scale = np.abs(list(model.explain(rows).values())).max(axis=0)
         kept = np.isnan(expected) | (wobble <= 2e-13 * scale)
-        if target.startswith(("sql", "spreadsheet")):  # These have no infinity to carry on with.
+        if target.startswith(TABULAR):  # These have no infinity to carry on with.
             kept &= ~infinite
         with np.errstate(invalid="ignore"):
             close = (np.abs(result - expected) <= 1e-12 * scale + 1e-300) | (
