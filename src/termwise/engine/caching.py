@@ -1,0 +1,91 @@
+"""Compiled kernels on disk. A file that cannot be read or written costs a compilation, no more."""
+
+import hashlib
+import logging
+import os
+import pickle
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from platformdirs import user_cache_path
+
+from termwise.errors import InputError
+from termwise.tables.output import replacing
+
+_KEPT_FOLDERS = 40
+_DIGITS = 16
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:_DIGITS]
+
+
+@cache
+def _sources_digest(own: str) -> str:
+    """A kernel's callees are in its own folder, or in the engine or the operator table."""
+    package = Path(__file__).parent.parent
+    parts = (sorted((package / part).rglob("*.py")) for part in ("formula", "engine", own))
+    return _digest(b"".join(path.read_bytes() for paths in parts for path in paths))
+
+
+def _prune(root: Path) -> None:
+    """Remove the kernels of all but the latest few versions."""
+    with suppress(OSError):
+        folders = sorted(root.glob("kernels-" + "[0-9a-f]" * _DIGITS), key=os.path.getmtime)
+        for folder in folders[:-_KEPT_FOLDERS]:
+            shutil.rmtree(folder)
+
+
+@cache
+def _explain_the_wait() -> None:
+    logging.getLogger("termwise").warning(
+        "Compiling for this machine. It takes up to 30 s, and only once."
+    )
+
+
+class KernelCache(NullCache):
+    """Stands in for Numba's cache, which misses an edit to a callee in another file, trusts a
+    damaged file, and writes into the installed package if it can write nowhere else."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        root = numba.config.CACHE_DIR or user_cache_path("termwise")
+        own = "/".join(function.__module__.split(".")[1:-1])
+        self.folder = Path(root, "kernels-" + _sources_digest(own))
+        self.name = f"{function.__module__}.{function.__name__}"
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = signature, codegen.magic_tuple(), numba.__version__, sys.version
+        return self.folder / f"{self.name}-{_digest(repr(key).encode())}.nbc"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """None has Numba compile the kernel, and then save it."""
+        context.refresh()
+        content = b""
+        with suppress(OSError):
+            content = self._path(signature, context.codegen()).read_bytes()
+        checksum, payload = content[:_DIGITS], content[_DIGITS:]
+        if checksum == _digest(payload).encode():
+            return CompileResult._rebuild(context, *pickle.loads(payload))
+        _explain_the_wait()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        payload = dumps(result._reduce())
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            _prune(self.folder.parent)
+            with replacing(self._path(signature, result.codegen)) as file:
+                file.buffer.write(_digest(payload).encode() + payload)
+        except (OSError, InputError) as error:
+            logging.getLogger("termwise").warning(
+                "The compiled code could not be kept in %s (%s).", self.folder.parent, error
+            )
