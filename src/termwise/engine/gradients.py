@@ -63,11 +63,20 @@ class Sample(NamedTuple):
         offsets: np.ndarray | None = None,
     ) -> "Sample":
         shifts = np.zeros(len(y)) if offsets is None else offsets
-        packed = pack(np.vstack([columns, y, y, np.sqrt(weights), shifts], dtype=np.float32))
-        packed[-2, len(y) :] = 0
-        family = list(FAMILIES).index(loss.family)
-        wanted, roots, shifts = packed[-3:]
-        return cls(packed[:-3], wanted, roots, shifts, len(y), family, loss.scale, loss.tilt)
+        table = np.vstack([columns, y, y, np.sqrt(weights), shifts], dtype=np.float32)
+        return cls._packed(table, list(FAMILIES).index(loss.family), loss.scale, loss.tilt)
+
+    @classmethod
+    def _packed(cls, table: np.ndarray, family: int, scale: float, tilt: float) -> "Sample":
+        packed, rows = pack(table), table.shape[1]
+        y, roots, offsets = packed[-3:]
+        roots[rows:] = 0
+        return cls(packed[:-3], y, roots, offsets, rows, family, scale, tilt)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels without its padding, since another machine may have another tile."""
+        table = np.vstack([self.columns, self.y, self.roots, self.offsets])[:, : self.rows]
+        return Sample._packed, (table, self.family, self.scale, self.tilt)
 
 
 class Tape(NamedTuple):
