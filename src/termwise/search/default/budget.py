@@ -46,7 +46,7 @@ class Budget:
         """Edits that were tried over and above an automatic budget, or in earlier searches."""
         self.reserve = 0.0
         """Seconds kept back for finishing the formulas."""
-        self.interrupted = False
+        self.interrupted = self._defers_interrupt = False
         self.start = time.perf_counter()
 
     def renew(self) -> None:
@@ -70,6 +70,19 @@ class Budget:
             yield
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    @contextmanager
+    def deferring_interrupt(self) -> Iterator[None]:
+        """Within this, work goes on after a first Ctrl-C."""
+        self._defers_interrupt = True
+        try:
+            yield
+        finally:
+            self._defers_interrupt = False
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.interrupted and not self._defers_interrupt
 
     @property
     def elapsed(self) -> float:
@@ -99,7 +112,7 @@ class Budget:
         self.start = time.perf_counter() - elapsed
 
     def is_late(self) -> bool:
-        return self.interrupted or self.elapsed > self.seconds - self.reserve
+        return self.is_stopped or self.elapsed > self.seconds - self.reserve
 
     def __getstate__(self) -> dict[str, Any]:
         """Another machine has another clock, so there a job's own allowance must do."""

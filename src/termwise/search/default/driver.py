@@ -101,16 +101,23 @@ class Search:
         return Outcome(formulas, sizes.index(front.best(price, limit)))
 
     def scout(self) -> Outcome:
-        """A short search, which shows how well an ordinary formula does."""
+        """A short search, which shows how well an ordinary formula does.
+
+        Ctrl-C does not end it, so that there is a formula to keep, and one for every class.
+        """
         budget = self.means.budget
         share = min(
             _SCOUT_SHARE, _SCOUT_SECONDS / budget.seconds or 1, 4000 / budget.most_steps or 1
         )
         sizes = _START_SIZE, min(_SCOUT_SIZE, self.task.max_size)
-        (self.scouted,) = self._stage(
-            [self.problem], 2, Schedule(budget.spent + share, sizes, 0.6, 12)
-        )
+        schedule = Schedule(budget.spent + share, sizes, 0.6, 12)
+        with budget.deferring_interrupt():
+            (self.scouted,) = self._stage([self.problem], 2, schedule)
         return self._outcome(self.scouted, self.price)
+
+    def _has_budget(self) -> bool:
+        """If a panel leaves none, it was cut short or never ran, and must decide nothing."""
+        return self.means.budget.spent < 1 and not self.means.budget.is_stopped
 
     def run(self) -> Outcome:
         problem, rows = self.problem, len(self.problem.y)
@@ -121,22 +128,23 @@ class Search:
             unseen = panel.hold_out_groups(self.groups, self.random)
             seen = [problem.rows(~held) for held in unseen]
             fronts = self._stage(seen, 1, self._schedule(0.5, 0.3))
-            limit = panel.validated_size(
-                problem, self.groups, list(zip(fronts, unseen, strict=True))
-            )
+            if self._has_budget():
+                trials = list(zip(fronts, unseen, strict=True))
+                limit = panel.validated_size(problem, self.groups, trials)
         elif is_small and problem.loss.family == "logistic":
             unseen = panel.hold_out_groups(np.arange(rows), self.random)
             fronts = self._stage(
                 [problem.rows(~held) for held in unseen], 1, self._schedule(0.4, 0.3)
             )
-            problem = self.lesson = taught(
-                problem, list(zip(fronts, unseen, strict=True)), self.random
-            )
-            price, chains = price / 8, chains // 2
+            if self._has_budget():
+                trials = list(zip(fronts, unseen, strict=True))
+                problem = self.lesson = taught(problem, trials, self.random)
+                price, chains = price / 8, chains // 2
         elif is_small:
             problem = panel.shielded(problem)
             fronts = self._stage([problem] * panel.SIZE, 1, self._schedule(0.5, 0.3))
-            if not self.is_exact and (both := panel.with_consensus(problem, fronts, self.random)):
+            goes_on = self._has_budget() and not self.is_exact
+            if goes_on and (both := panel.with_consensus(problem, fronts, self.random)):
                 problem, price, chains = both, price / 4, chains // 2
                 limit = panel.size_limit(fronts, rows)
         offers = [

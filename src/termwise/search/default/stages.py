@@ -90,7 +90,7 @@ def run_stage(
     places = [(f, c) for f, flock in enumerate(flocks) for c in range(len(flock.chains))]
     span, whole = schedule.until - stage.begin, budget.whole
     sharers = Work(len(places), len(places), math.ceil(len(places) / crew.size))
-    while not (stage.is_over or budget.interrupted):
+    while not (stage.is_over or budget.is_stopped):
         now = min((budget.spent - stage.begin) / span, 1)
         then = min((stage.meetings + 1) / schedule.meetings, 1)
         part = span * max(then - now, 0.1 / schedule.meetings)
