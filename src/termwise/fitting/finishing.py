@@ -59,7 +59,7 @@ class Finisher:
         """None if it cannot be made to meet the demands."""
         demands, respelled = self.demands, self.demands.settings.grammar.respelled
         # Simplifying can bring in a forbidden operator, or loosen a proof.
-        for formula in (respelled(raw.simplify()), raw):
+        for formula in map(respelled, (raw.simplify(), raw)):
             if demands.settings.grammar.allows(formula) and demands.is_safe(formula):
                 formula = polish(Constants(formula, self.problem, demands.is_safe), iterations)
                 while (simpler := respelled(formula.simplify())).size < formula.size:

@@ -9,6 +9,7 @@ from termwise.errors import DataWarning, InputError
 from termwise.fitting.demands import Demands
 from termwise.fitting.forms import Form, adapted, read_form
 from termwise.formula import Formula
+from termwise.formula.tree import Constant, substitute
 from termwise.model import Model
 from termwise.search.problem import Problem
 
@@ -29,7 +30,8 @@ def gather_guesses(demands: Demands, earlier: Model | None) -> list[list[Guess]]
     forms = [read_form(text, settings.grammar.calls) for text in texts or ()]
     own = [Guess(*adapted(form, data), True) for form in forms]
     for guess in own:
-        if not demands.fits(guess.formula):
+        numbers = dict.fromkeys(guess.free, (Constant(1.0),))
+        if not demands.fits(Formula(substitute(guess.formula.tree, numbers))):
             raise InputError(f"the guess {guess.formula} breaks max_size, operators or max_nesting")
     count = len(data.classes) if len(data.classes) > 2 else 1
     if earlier and (earlier.link != data.link or len(earlier.formulas) != count):

@@ -50,6 +50,8 @@ class State(NamedTuple):
     region: Region
     nesting: int
     """How deeply functions may nest."""
+    has_products: bool
+    """Whether variables may multiply one another, as they do once a term joins a factor."""
 
 
 class Plan(NamedTuple):
@@ -107,6 +109,21 @@ def _nesting(model: np.ndarray, stack: np.ndarray) -> int:
 
 
 @inline
+def _multiplies_variables(model: np.ndarray, stack: np.ndarray) -> bool:
+    top = -1
+    for at in range(len(model)):
+        op = model[at]["op"]
+        top += 1 - arity(op)
+        if op <= CONSTANT:
+            stack[top] = int(op == VARIABLE)
+        elif op == MUL and stack[top] and stack[top + 1]:
+            return True
+        elif op >= FIRST_BINARY:
+            stack[top] += stack[top + 1]
+    return False
+
+
+@inline
 def _printed_size(model: np.ndarray, extra: np.ndarray, recipe: Recipe) -> int:
     size = len(model) + (recipe.constant_size - 1) * count_constants(model)
     for at in range(len(model)):
@@ -149,8 +166,10 @@ def advance(
         candidate = trial[:size]
         constants = count_constants(candidate)
         printed = _printed_size(candidate, state.region.extra, recipe)
-        if constants > max(rows // 2, 2) or (
-            size > state.nesting and _nesting(candidate, stack) > state.nesting
+        if (
+            constants > max(rows // 2, 2)
+            or (size > state.nesting and _nesting(candidate, stack) > state.nesting)
+            or (not state.has_products and _multiplies_variables(candidate, stack))
         ):
             continue
         handicap = (recipe.tangle + _TANGLE_NATS * nat) * _tangle(candidate, stack)

@@ -65,10 +65,16 @@ class Grammar(NamedTuple):
 
     def allows(self, formula: Formula) -> bool:
         """Factors that are numbers need no permission."""
-        depth: int = fold(
-            formula.tree, lambda leaf: 0, lambda op, *ds: max(ds) + (op.name not in _ARITHMETIC)
-        )
-        used = {node for node in formula.tree if isinstance(node, str)} - {"mul", "neg"}
+        used = set()
+
+        def visit(operator: Operator, *operands: tuple[int, bool]) -> tuple[int, bool]:
+            """The depth of functions in a subtree, and whether it holds a variable."""
+            depths, varying = zip(*operands, strict=True)
+            if operator.name != "neg" and (operator.name != "mul" or all(varying)):
+                used.add(operator.name)
+            return max(depths) + (operator.name not in _ARITHMETIC), any(varying)
+
+        depth, _ = fold(formula.tree, lambda leaf: (0, not isinstance(leaf, Constant)), visit)
         return depth <= self.nesting and (self.chosen is None or used <= set(self.chosen))
 
     def respelled(self, formula: Formula) -> Formula:

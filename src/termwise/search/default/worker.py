@@ -63,12 +63,12 @@ class _Worker:
         models = Population.empty(2, size + 2 * TERM_ROOM)
         self.room = room = models.room
         archive, notes = Population.empty(size + 1, size), np.zeros(room, NOTE)
-        self.state = State(models, archive, notes, region, grammar.nesting)
+        weights = grammar.weights(USUAL if self.recipe.guarded else FOR_LAWS)
+        self.state = State(models, archive, notes, region, grammar.nesting, "mul" in weights)
         self.boxes, self.tape = (
             region.boxes.copy(),
             Tape.sized(room, Calls.sized(room, grammar.calls)),
         )
-        weights = grammar.weights(USUAL if self.recipe.guarded else FOR_LAWS)
         nodes = np.array([operator_node(name, grammar.calls) for name in weights], NODE)
         self.operators = np.repeat(nodes, list(weights.values()))
         self.by_length: dict[int, tuple[Fitter, Editor]] = {}
