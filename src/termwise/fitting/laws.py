@@ -16,7 +16,14 @@ from termwise.search.default.driver import Outcome, Search
 from termwise.search.default.panel import FEWEST_ROWS
 from termwise.search.laws.hunt import ROWS, Hunt
 from termwise.search.laws.neat import is_neat, spelled
-from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, misfit, refine
+from termwise.search.laws.refining import (
+    NODE_NATS,
+    TESTABLE_ROWS,
+    Law,
+    leaves_only_noise,
+    misfit,
+    refine,
+)
 from termwise.search.laws.terrain import Terrain
 from termwise.search.laws.views import relatively
 from termwise.search.precise import Constants
@@ -85,6 +92,7 @@ class LawFinder:
             self.law = law
         self.is_settled = (
             is_settled
+            and (len(self.sample.y) >= TESTABLE_ROWS or bool(law and law.is_exact))
             and self.winner([self.rescaling.restore(f) for f in outcome.formulas]) is not None
         )
 
@@ -136,9 +144,12 @@ class LawFinder:
         mine = min(length(formula, each) for each in problems)
         if shorter := [r for r in rivals if any(length(r, p) < mine - 1e-6 for p in problems)]:
             return self._superseded(law, shorter[0]) if law.is_exact else None
-        if not is_confirmed:  # The neat constants of a mere approximation are accidents.
+        # The neat constants of a mere approximation are accidents. Where there are too few rows
+        # to test, a close fit keeps them, and its margin too.
+        if not (is_confirmed or (len(sample.y) < TESTABLE_ROWS and error < _LOOSE)):
             return self.finisher.finish(formula)
-        options = (
-            self.finisher.ordered(option) for option in (spelled(formula), formula.simplify())
+        options = map(self.finisher.ordered, (spelled(formula), formula.simplify()))
+        allowed = (
+            f for f in options if self._is_allowed(f) and (is_confirmed or demands.is_safe(f))
         )
-        return next((option for option in options if self._is_allowed(option)), formula)
+        return next(allowed, formula)

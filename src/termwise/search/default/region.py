@@ -75,3 +75,10 @@ class Region(NamedTuple):
         boxes[:, :-1] = safe, ranges
         extra = np.array([Variable.of(name).size - 1 for name in problem.names])
         return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()), extra)
+
+    def only(self, columns: np.ndarray) -> "Region":
+        """For a problem that has just these of the columns, in this order."""
+        boxes = self.boxes.take(np.append(columns, -1), axis=1)
+        return self._replace(
+            boxes=boxes, probes=pack(self.probes[columns]), extra=self.extra[columns]
+        )

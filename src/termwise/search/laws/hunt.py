@@ -17,7 +17,7 @@ from termwise.search.laws.lineage import PRICE, Lineage, run_leg
 from termwise.search.laws.lookups import Agenda, look_up
 from termwise.search.laws.polynomials import polynomial_laws
 from termwise.search.laws.powers import power_laws
-from termwise.search.laws.refining import NODE_NATS, Law, leaves_only_noise, refine
+from termwise.search.laws.refining import NODE_NATS, TESTABLE_ROWS, Law, leaves_only_noise, refine
 from termwise.search.laws.terrain import Terrain
 
 ROWS = 2048
@@ -109,14 +109,14 @@ class Hunt:
         law, waited = state.best, state.steps - state.found_at
         if law is None:
             return False
-        formula = law.formula
+        formula, problem = law.formula, self.terrain.originals[law.is_relative]
         if law.is_exact:
             return waited >= 400 * max(formula.size - 2 * len(formula.leaves) - 1, 0) ** 2
         return (
             waited >= 50 * law.nats**2
             and state.refined.issuperset(state.leaders)
             and self.error(state) < 0.3
-            and leaves_only_noise(formula, self.terrain.originals[law.is_relative])
+            and (len(problem.y) < TESTABLE_ROWS or leaves_only_noise(formula, problem))
         )
 
     def _is_promising(self, state: _State) -> bool:
@@ -166,8 +166,9 @@ class Hunt:
     def run(self, seed: int, starts: Sequence[Formula]) -> Verdict:
         _, budget, journal, progress = self.means
         state = _State(seed)
-        problem = self.terrain.problem
-        state.absorb(self.terrain.judged([*map(problem.program, [*power_laws(problem), *starts])]))
+        problem, grammar = self.terrain.problem, self.grounds[0].setup.grammar
+        products = filter(grammar.allows, map(grammar.respelled, power_laws(problem)))
+        state.absorb(self.terrain.judged([*map(problem.program, [*products, *starts])]))
         for formula in polynomial_laws(problem):
             self._refine(state, formula, 0)
         self._refine_leaders(state, at_end=False)

@@ -15,7 +15,7 @@ from termwise.search.laws.powers import power_laws
 from termwise.search.laws.refining import NODE_NATS
 from termwise.search.laws.splitting import Split, draw_split
 from termwise.search.laws.terrain import Terrain
-from termwise.search.laws.views import draw_view
+from termwise.search.laws.views import View, draw_view
 
 PRICE = 0.2
 """What a node must earn, in the logarithm of the error, for a lineage to count as improving."""
@@ -99,12 +99,20 @@ class Lineage:
         return replace(self, chain=chain, front=front, stale=stale), Work(*done.tolist())
 
 
+def _ground_of(view: View, split: Split | None, whole: Ground) -> Ground:
+    """It has no monotonic constraints: a part of the target, or a function of it, may run the
+    other way. They are checked when its finds are judged as whole formulas."""
+    setup = whole.setup
+    region = setup.region.only(split.columns) if split else setup.region
+    return Ground(view.problem, replace(setup, region=region, signs=setup.signs[:0]), whole.budget)
+
+
 def run_leg(terrain: Terrain, job: tuple[Lineage, Work]) -> tuple[Lineage, list[Front], Work]:
     """The lineage after a leg, its new finds as judged on each of the grounds, and its work."""
     (before, allowance), whole = job, terrain.grounds[0]
     problem = before.split.problem(whole.problem) if before.split else whole.problem
     view = draw_view(problem, whole.setup.grammar, before.view) if before.view > 1 else None
-    ground = replace(whole, problem=view.problem) if view else terrain.grounds[before.view]
+    ground = _ground_of(view, before.split, whole) if view else terrain.grounds[before.view]
     after, done = before.grown(ground, allowance)
     front, finds = after.front, []
     prices = (0.6, PRICE, 0.05, 2 * NODE_NATS / len(ground.problem.y)) if front.members else ()

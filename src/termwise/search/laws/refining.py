@@ -20,6 +20,8 @@ _MAGNITUDE_NATS, _MARGIN_NATS = 3.0, 1.5
 _EXACT = 30
 """An error within this many times float64's rounding is none."""
 _TESTED_ROWS = 1024
+TESTABLE_ROWS = 20
+"""On fewer, even the residuals of a line through a parabola may pass for noise."""
 
 
 @recorded
@@ -124,10 +126,10 @@ def refine(
 
 
 def leaves_only_noise(formula: Formula, problem: Problem) -> bool:
-    """Whether the residuals of neighbouring rows are unrelated."""
+    """Whether the residuals of neighbouring rows are unrelated, on enough rows to tell."""
     rows = problem.rows(slice(_TESTED_ROWS))
-    if len(rows.y) < 10 or not formula.leaves:
-        return bool(formula.leaves)
+    if len(rows.y) < TESTABLE_ROWS or not formula.leaves:
+        return False
     residuals = (rows.y - rows.values(formula)) * np.sqrt(rows.weights)
     ranks = np.argsort(np.argsort(residuals, kind="stable"), kind="stable")
     ranks = (ranks - ranks.mean()) / ranks.std()
