@@ -15,6 +15,8 @@ _SEARCHING, _FINISHING = 0.3, 0.03
 """The widths of the absolute and quantile losses, in the search and in the final fit."""
 _DOUBT = 0.2
 """How many rows in all are taken to be mislabelled, which keeps the log-odds finite."""
+_MOST_COUNT = 1e25
+"""Counts are not rescaled, and their deviances must stay within float32's range."""
 
 
 class Scale(NamedTuple):
@@ -44,6 +46,11 @@ class Objective:
         if self.loss == "poisson" and (y.min() < 0 or y.max() == 0):
             raise InputError(
                 f"the loss 'poisson' needs counts, but {target!r} is negative or all 0"
+            )
+        if self.loss == "poisson" and not 1 / _MOST_COUNT <= y.max() <= _MOST_COUNT:
+            raise InputError(
+                f"the loss 'poisson' needs counts, but the largest {target!r} is {y.max():g}; "
+                "change its units"
             )
         if self.loss == "relative_error" and not y.all():
             raise InputError(f"the loss 'relative_error' is undefined where {target!r} is 0")

@@ -50,7 +50,7 @@ def estimates(formula: Formula, problem: Problem, rows: int) -> tuple[Estimate, 
         scaled = replace(problem, y=problem.y / unit)
         variance = _dispersion(scaled, problem.values(formula) / unit) / (rows - len(values))
         variance = 1 / rows if problem.loss.family == "logistic" else variance
-        errors = standard_errors(local.H, variance / error**2)
+        errors = standard_errors(local.H, variance / error / error)
     return tuple(
         Estimate(value, None if e is None else float(f"{e * scale:.4g}"))
         for value, e, scale in zip(values.tolist(), errors, local.scales, strict=True)
