@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,7 +61,8 @@ def progress_bar(label: str) -> Iterator[Progress]:
 
     console = Console(stderr=True)
     if not (console.is_terminal or console.is_jupyter):
-        print(f"{label}...", file=sys.stderr)
+        with suppress(BrokenPipeError):  # The search is worth more than its label.
+            print(f"{label}...", file=sys.stderr)
         yield lambda share: None
         return
     bar = Bar(console=console, transient=True)
