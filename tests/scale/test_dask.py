@@ -50,6 +50,27 @@ def test_classes_in_partitions_without_a_cluster():
     assert list(found.predict_proba(frame).compute()) == ["down", "up"]
 
 
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_parquet_folder_need_not_be_persisted(is_shuffled, tmp_path):
+    rows = X[:800].assign(y=3 * X.a + X.b)
+    dd.from_pandas(rows, npartitions=8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    frame = frame.shuffle("c") if is_shuffled else frame
+    found = SymbolicRegressor(max_iter=300).fit(frame.drop(columns="y"), frame.y)
+    assert str(found.formula_) == "3*a + b"
+    assert found.predict(frame).compute().sort_index().tolist() == pytest.approx(list(rows.y))
+
+
+def test_a_frame_persisted_on_the_users_client(client, monkeypatch):
+    """Its messages are held up, so that the fit's own client could reach the scheduler first."""
+    monkeypatch.setattr(client.scheduler_comm, "interval", 0.5)
+    client.submit(abs, -1).result()
+    frame = client.persist(dd.from_pandas(X[:800].assign(y=3 * X.a + X.b), npartitions=4))
+    found = SymbolicRegressor(max_iter=300, scheduler=client.scheduler.address)
+    assert str(found.fit(frame.drop(columns="y"), frame.y).formula_) == "3*a + b"
+    assert client.compute(frame.a.sum()).result() == pytest.approx(X.a[:800].sum())
+
+
 def test_the_command_searches_on_the_workers(client, command, tmp_path):
     X[:700].assign(y=Y[:700]).to_csv(tmp_path / "data.csv", index=False)
     before = client.run(lambda dask_worker: dask_worker.state.executed_count)

@@ -17,7 +17,12 @@ def partition_table(frame: Any) -> Table:
     return as_table(frame.set_axis(list(map(str, frame.columns)), axis=1))
 
 
-def _part(frame: Any, names: list[str], *answers: Any) -> Part:
+def _bundle(*pieces: Any) -> tuple[Any, ...]:
+    return pieces
+
+
+def _part(names: list[str], bundle: tuple[Any, ...]) -> Part:
+    frame, *answers = bundle
     if any(len(series) != len(frame) for series in answers):
         raise InputError("X and y must have the same rows in each partition")
     return Part(partition_table(frame), Table(names, answers, len(frame)))
@@ -30,9 +35,17 @@ class Partitions:
                 raise InputError(
                     f"with a Dask DataFrame, {name} must be a Dask Series partitioned alike"
                 )
-        pieces = [each.to_delayed() for each in (frame, *answers.values())]
-        self.parts = [(first, list(answers), *rest) for first, *rest in zip(*pieces, strict=True)]
+        parts = frame.map_partitions(
+            _bundle, *answers.values(), meta=frame, enforce_metadata=False, clear_divisions=True
+        )
+        # Dask's optimiser may merge or shuffle the partitions of X and of y in different ways.
+        self.parts = [(list(answers), each) for each in parts.to_delayed(optimize_graph=False)]
         self.scheduler = scheduler
+        if scheduler:  # Ours is a second client, which must not overtake the user's `persist`.
+            from distributed import futures_of
+
+            for future in futures_of(parts):
+                future.exception()
 
     def compute(self, function: Callable[..., T], calls: list[tuple]) -> list[T]:
         import dask
