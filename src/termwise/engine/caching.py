@@ -46,10 +46,8 @@ def _prune(root: Path) -> None:
 
 
 @cache
-def _explain_the_wait() -> None:
-    logging.getLogger("termwise").warning(
-        "Compiling for this machine. It takes up to 30 s, and only once."
-    )
+def _say_once(message: str) -> None:
+    logging.getLogger("termwise").warning(message)
 
 
 class KernelCache(NullCache):
@@ -75,7 +73,7 @@ class KernelCache(NullCache):
         checksum, payload = content[:_DIGITS], content[_DIGITS:]
         if checksum == _digest(payload).encode():
             return CompileResult._rebuild(context, *pickle.loads(payload))
-        _explain_the_wait()
+        _say_once("Compiling for this machine. It takes up to 30 s, and only once.")
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -86,6 +84,5 @@ class KernelCache(NullCache):
             with replacing(self._path(signature, result.codegen)) as file:
                 file.buffer.write(_digest(payload).encode() + payload)
         except (OSError, InputError) as error:
-            logging.getLogger("termwise").warning(
-                "The compiled code could not be kept in %s (%s).", self.folder.parent, error
-            )
+            cause = getattr(error, "strerror", "permission denied")
+            _say_once(f"The compiled code could not be kept in {self.folder.parent}: {cause}")
