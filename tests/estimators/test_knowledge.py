@@ -144,7 +144,8 @@ def test_the_options_on_the_command_line(command, tmp_path, random):
     assert all(part in out for part in ("never rises as 'a'", "huber", "150 unseen", "450 rows"))
     assert command("predict", model, data, "--coverage", 0.9)[1].startswith("prediction,low,high\n")
     assert "+/-" in command("show", model)[1].partition("Constants")[2]
-    assert "600 unseen" in command("calibrate", model, data)[1]
+    X.assign(y=3 * np.exp(-X.a / 2) + random.normal(0, 0.05, 600)).to_csv(new := tmp_path / "new")
+    assert "600 unseen" in command("calibrate", model, new)[1]
     assert "exp" in command(*fitting, "--warm-start", model, "--max-iter", 8)[1]
     assert "q = -0.5" in command("constants", "p*exp(q*a)", data, "--target", "y")[1].replace(
         "-0.49", "-0.5"

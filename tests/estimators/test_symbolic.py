@@ -75,7 +75,7 @@ def test_a_few_odd_rows_buy_no_pole_where_a_column_runs_on_to_zero(sign, random)
 
 
 def test_far_rows_are_named(fitted):
-    rows = X[:4].assign(a=[0.5, 1.2, 3, -1], unused=99)
+    rows = X[:4].assign(a=[0.5, 3, 5, -1], unused=99)
     assert fitted.model_.far_rows(rows).tolist() == [False, False, True, True]
     with pytest.warns(ExtrapolationWarning, match="range of 'a'.*rows 2, 3 "):
         fitted.predict(rows)

@@ -79,7 +79,7 @@ def test_the_commands(command, tmp_path, monkeypatch):
     X.assign(y=y).to_csv("data.csv", index=False)
     assert command("export", "model.json", "--to", "C") == (0, model.export("c"), "")
     status, out, err = command("export", "model.json", "--to", "spreadsheet", "--simplify")
-    assert (status, out) == (0, "=A2*B2\n")
+    assert (status, out) == (0, "=IF(COUNT(A2, B2)<2, NA(), A2*B2)\n")
     assert "B2 is 'b'" in err
     assert command("report", "model.json", "data.csv", "-o", "report.html")[0] == 0
     assert "<math" in (tmp_path / "report.html").read_text("utf-8")

@@ -18,12 +18,13 @@ from termwise.engine.programs import decode, encode
 from termwise.formula.calculus import gradients
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Constant, Variable
+from termwise.model.domain import widened
 from termwise.search.default.budget import Budget
 from termwise.search.default.chain import Ground
 from termwise.search.default.gauge import NOTE, tighten
 from termwise.search.default.grammar import USUAL as SEARCHED
 from termwise.search.default.recipe import RECIPE
-from termwise.search.default.region import Region, widened
+from termwise.search.default.region import Region
 from termwise.search.default.settings import Settings
 from termwise.search.default.worker import Setup
 from termwise.search.problem import Problem

@@ -8,7 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import Annotated
 
 import typer
@@ -78,19 +78,13 @@ def _own_process() -> Iterator[None]:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _tell(message: str) -> None:
-    """A message that cannot be shown is no reason to stop, or to change the exit status."""
-    with suppress(OSError):
-        note(message)
-
-
 def _run(arguments: list[str] | None) -> None:
     counter = itertools.count(1)
 
     def show_warning(message: object, *_: object, **__: object) -> None:
         """Each block of a large file may repeat a warning."""
         if (number := next(counter)) <= _MOST_WARNINGS:
-            _tell(f"Warning: {message}" + " (any more are not shown)" * (number == _MOST_WARNINGS))
+            note(f"Warning: {message}" + " (any more are not shown)" * (number == _MOST_WARNINGS))
 
     try:
         with warnings.catch_warnings():
@@ -112,8 +106,8 @@ def main(arguments: list[str] | None = None) -> None:
         except BrokenPipeError:
             sys.exit(1)
         except InputError as error:
-            _tell(f"Error: {error}")
+            note(f"Error: {error}")
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else error
-            _tell(f"Error: {cause}")
+            note(f"Error: {cause}")
         sys.exit(2)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -112,7 +112,9 @@ def update_model(model: "Model", source: Path, output: Path | None) -> None:
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr)
+    """A message that cannot be shown is no reason to stop, or to change the exit status."""
+    with suppress(OSError):
+        print(message, file=sys.stderr)
 
 
 def check_output(output: Path | None, *inputs: Path) -> None:

@@ -18,10 +18,10 @@ from termwise.fitting.resources import Resources
 from termwise.fitting.uncertainty import estimates
 from termwise.formula import Formula
 from termwise.model import Member, Model
+from termwise.model.domain import MARGIN
 from termwise.search.default.budget import Budget
 from termwise.search.default.driver import Outcome, Search, Task, compile_search
 from termwise.search.default.recipe import RECIPE, Recipe
-from termwise.search.default.region import MARGIN
 from termwise.search.default.settings import Settings
 from termwise.search.default.stages import Means
 from termwise.search.journal import Journal

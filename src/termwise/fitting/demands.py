@@ -14,7 +14,7 @@ from termwise.formula import Formula
 from termwise.formula.calculus import slope_bounds
 from termwise.formula.readings import Key, Variable
 from termwise.formula.tree import subdivided
-from termwise.search.default.region import MARGIN
+from termwise.model.domain import MARGIN
 from termwise.search.default.settings import Settings
 from termwise.tables.table import Table
 

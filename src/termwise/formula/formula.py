@@ -128,12 +128,13 @@ class Formula:
         """Source text of one function, `predict`, that takes `variables` in order.
 
         The languages are python, numpy, sympy, c, cpp, java and javascript. Those without
-        functions are sql (a query), spreadsheet, latex, mathml and graphviz.
+        functions are sql and postgresql (queries), spreadsheet, latex, latex-unicode, mathml and
+        graphviz.
         """
         return export(Job(self.tree, self.variables), language)
 
     def _repr_latex_(self) -> str:
-        return f"$${self.export('latex').strip()}$$"
+        return f"$${self.export('latex-unicode').strip()}$$"
 
     def diff(self, variable: str) -> Formula:
         """The derivative by `variable`. At a kink it lies between the two sides' slopes."""

@@ -310,7 +310,7 @@ class Model:
         return texts.exported(self, language, label)
 
     def _repr_latex_(self) -> str:
-        return f"$${self.export('latex').strip()}$$"
+        return f"$${self.export('latex-unicode').strip()}$$"
 
     def to_document(self) -> dict[str, Any]:
         document = records.document_of(self)

@@ -1,5 +1,6 @@
 """A Model as text: for people to read, and as source code."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from termwise.errors import InputError
@@ -75,4 +76,4 @@ def exported(model: "Model", language: str, label: Any) -> str:
     origins = {column.name: column.origin for column in model.used if column.origin}
     levels = {column.name: column.levels for column in model.columns if column.levels}
     job = Job(tree, names, model.ranges, target, model.limits, origins, remarks(model), levels)
-    return export(job, language)
+    return export(replace(job, has_decimal_commas=model.conventions.decimal == ","), language)

@@ -23,6 +23,14 @@ def without_views(array: Any) -> Any:
     return array.cast(pa.large_string()) if "_view" in str(array.type)[-5:] else array
 
 
+def interval_text(ends: dict[str, Any] | None, closed: str) -> str:
+    """One of pandas' intervals as it prints them."""
+    if ends is None:
+        return ""
+    left, right = (str(end).removesuffix(".0") for end in ends.values())
+    return f"{'(['[closed in ('left', 'both')]}{left}, {right}{')]'[closed in ('right', 'both')]}"
+
+
 def to_arrow(column: Any) -> tuple[Any, bool]:
     """The array, and whether cells of several types had to be written as text."""
     if hasattr(column, "__arrow_c_stream__") and not hasattr(column, "iloc"):

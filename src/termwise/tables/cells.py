@@ -42,7 +42,7 @@ def _spelling(label: str) -> str:
 
 class Cells:
     def __init__(self, column: Any, habits: Habits, is_file: bool) -> None:
-        (array, is_mixed), self.column = arrays.to_arrow(column), column
+        array, is_mixed = arrays.to_arrow(column)
         self.habits, self.is_file = habits, is_file
         self.is_category = pa.types.is_dictionary(array.type)
         if self.is_category:
@@ -187,8 +187,10 @@ class Cells:
         texts, indices = coded.dictionary.to_pylist(), np.asarray(coded.indices)
         names = texts
         if self.pandas_type == "interval":
-            firsts = np.asarray(self.column)[np.unique(indices, return_index=True)[1]]
-            names = [str(interval) if interval == interval else "" for interval in firsts]
+            firsts = self.array.storage.take(np.unique(indices, return_index=True)[1])
+            names = [
+                arrays.interval_text(each, self.array.type.closed) for each in firsts.to_pylist()
+            ]
 
         def level(text: str, name: str) -> str:
             if text in known or (self.is_text and not self.is_file):

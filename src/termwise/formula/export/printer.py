@@ -39,6 +39,8 @@ class Job:
     notes: Sequence[str] = ()
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each column that is a category, those seen in training."""
+    has_decimal_commas: bool = False
+    """Whether the training table had them, so that 45.000 may be meant as thousands."""
 
     @property
     def texts(self) -> set[str]:

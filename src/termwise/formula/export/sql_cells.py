@@ -59,9 +59,11 @@ class _Reader:
         message = self.literal(f"column {self.variable} {problem}: ") + f" || {self.text}"
         return self.database.failure.format(message=message)
 
-    def number(self, problem: str = "does not hold a plain number") -> str:
-        number = self.database.dialect.number
+    def number(self, problem: str = "does not hold a plain number", commas: bool = False) -> str:
+        number, is_text = self.database.dialect.number, self.database.is_text.format(cell=self.cell)
+        doubt = f"WHEN {is_text} AND {self.text} LIKE '%_.___' AND {self.text} NOT LIKE '0%'"
         return _case(
+            *[f"{doubt} THEN {self.failure('may hold thousands or decimals')}"] * commas,
             f"WHEN LOWER({self.text}) IN ({_GAPS}) THEN NULL",
             " ".join(
                 f"WHEN LOWER({self.text}) = '{k}' THEN {number(v)}" for k, v in TRUTHS.items()
@@ -150,6 +152,6 @@ def readings(job: Job, database: Database) -> tuple[list[Step], dict[str, str]]:
         elif variable in job.origins:
             values[variable] = reader.days(job.origins[variable])
         else:
-            values[variable] = reader.number()
+            values[variable] = reader.number(commas=job.has_decimal_commas)
         steps += reader.steps
     return steps, values

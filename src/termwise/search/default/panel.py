@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from termwise.engine.losses import FAMILIES, HUBER, Loss
+from termwise.model.domain import widened
 from termwise.search.default.front import Front
-from termwise.search.default.region import widened
 from termwise.search.problem import Problem, nearest_rows
 
 FEWEST_ROWS, _NEIGHBOURS = 30, 10

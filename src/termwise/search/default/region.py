@@ -7,25 +7,12 @@ import numpy as np
 from termwise.engine.evaluation import pack
 from termwise.engine.losses import FAMILIES
 from termwise.formula.readings import Variable
+from termwise.model.domain import widened
 from termwise.search.problem import Problem
 
-MARGIN = 3.0
-"""Formulas are defined and finite this many ranges beyond each end of each column."""
 _PROBES = 256
 _TAIL, _NEW_ROWS = 12, 1000
 """The values that show how a column nears zero, and the new rows to allow for each old one."""
-
-
-def widened(columns: np.ndarray, margin: float) -> np.ndarray:
-    """Each column's low and high end, `margin` ranges out, but never across zero."""
-    low, high = columns.min(axis=1), columns.max(axis=1)
-    reach, shrink = margin * (high - low), 1 + 3 * margin
-    return np.column_stack(
-        [
-            np.where(low >= 0, np.maximum(low - reach, low / shrink), low - reach),
-            np.where(high <= 0, np.minimum(high + reach, high / shrink), high + reach),
-        ]
-    )
 
 
 def _towards_zero(boxes: np.ndarray, columns: np.ndarray) -> np.ndarray:
