@@ -23,7 +23,7 @@ from termwise.tables.table import listed
 
 MOST_TESTS = 100
 """Only a column's commonest categories get a test."""
-_TEST_CELLS, _FEWEST_TESTS = 2**23, 256
+_TEST_CELLS, _FEWEST_TESTS = 2**22, 256
 """The search is given only as many tests as fill that many cells, but at least this many."""
 _TWIN = 0.9999
 

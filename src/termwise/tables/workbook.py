@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from datetime import time, timedelta
 from functools import reduce
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -100,18 +101,18 @@ def read_sheet(path: Path, habits: Habits) -> Table:
         raise InputError(f"it is not an xlsx workbook, or is damaged ({error})") from None
     opening = (Row(number, list(map(_text, row))) for number, row in enumerate(grid[:200], 1))
     header = find_header([row for row in opening if any(row.cells)])
-    top, width = header.number, len(header.cells)
-    columns = [[row[k] for row in grid[top:]] for k in range(width)]
-    rows = len(grid) - top
+    top, rows = header.number, len(grid) - header.number
+    every = enumerate(list(map(itemgetter(k), grid[top:])) for k in range(len(header.cells)))
+    columns = {k: cells for k, cells in every if header.cells[k] or cells.count("") < rows}
     for (first, k), (last, _) in sheet.merged_cell_ranges:
-        if top <= first < len(grid) and k < width:  # Merged down, a value serves each of its rows.
+        if top <= first < len(grid) and k in columns:  # A merged value serves each of its rows.
             span = range(first - top, min(last + 1 - top, rows))
             columns[k][span.start : span.stop] = [grid[first][k]] * len(span)
-    numbers = [list(map(_number, column)) for column in columns]
+    numbers = {k: list(map(_number, cells)) for k, cells in columns.items()}
     for row, k in uncalculated:
-        if top <= row < len(grid) and k < width:
+        if top <= row < len(grid) and k in columns:
             numbers[k][row - top] = UNCALCULATED
     habits.has_types = False
-    texts = ([_text(cell) for cell in column] for column in columns)
-    arrays = list(map(workbook_column, texts, numbers))
-    return Table(header.cells, arrays, rows, habits, np.arange(rows) + top + 1)
+    arrays = [workbook_column(list(map(_text, columns[k])), numbers[k]) for k in columns]
+    names = [header.cells[k] for k in columns]
+    return Table(names, arrays, rows, habits, np.arange(rows) + top + 1)
