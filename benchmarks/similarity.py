@@ -13,7 +13,7 @@ from termwise import UnknownTermWarning
 from termwise.similarity import SimilarityModel, measure, validation
 from termwise.similarity.measures.senses import CLASSIC
 from termwise.similarity.training import problem_of
-from termwise.similarity.words import normalise
+from termwise.similarity.words import bare_words
 
 MEDICAL = ("mesh", "pedersen", "minimayo", "mayo", "umnsrs")
 OFFICIAL = ("stsb", "sick")
@@ -61,7 +61,9 @@ def pretrained(data: Path, names: list[str]) -> pd.DataFrame:
     """A classic measure that lacks a term gets its own mean there."""
 
     def keys(pairs: pd.DataFrame) -> pd.Series:
-        return pairs.apply(lambda row: frozenset(map(normalise, row[["left", "right"]])), axis=1)
+        return pairs.apply(
+            lambda row: frozenset(" ".join(bare_words(t)) for t in row[["left", "right"]]), axis=1
+        )
 
     model, seen, table = SimilarityModel.pretrained(), set(keys(training_pairs(data))), {}
     for name in names:

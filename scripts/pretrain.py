@@ -5,17 +5,25 @@ from WordNet. Each of the four is put on a scale of 0 to 1 and given the same to
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from termwise.fitting.dataset import Dataset
+from termwise.formula import Formula
 from termwise.similarity import SimilarityModel, measure
+from termwise.similarity.formulas import Formulas
 from termwise.similarity.measures.catalogue import CORE
+from termwise.similarity.measures.contrasts import FINDERS
 from termwise.similarity.taxonomy import open_taxonomy
+from termwise.similarity.training import problem_of
 
 SETS = {"simlex999": 10, "men3000": 50, "stsb-train": 5}
 """Each set's top score."""
+SEEDS = 4
+"""Of this many searches, the one with the least training error is kept."""
 
 
 def anchors(count: int = 1000) -> pd.DataFrame:
@@ -56,10 +64,38 @@ def common_scale(pairs: pd.DataFrame) -> np.ndarray:
     return np.polyval(lines["anchors"], (pairs["score"] - offset) / slope).clip(0, 1)
 
 
-if __name__ == "__main__":
-    pairs = training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data"))
+def with_contrasts(likeness: Formula | str) -> Formula:
+    """Texts that differ in a negation or a symbol score under 0.7, and in a number under 0.84.
+
+    This is set, not fitted: raters judged whether texts share a topic, and in their pairs a lone
+    negation is mostly incidental. A ceiling spares the pairs that are far apart anyway.
+    """
+    contrast = "max(max(polarity, symbols), amounts)"
+    return Formula.parse(f"min({likeness}, 1 - 0.3*{contrast}) - 0.03*{contrast}")
+
+
+def pretrain(pairs: pd.DataFrame) -> SimilarityModel:
+    scores, weights = common_scale(pairs), pairs["weight"].to_numpy()
     # A few measures that suit words and sentences alike transfer better than all of them.
-    model = SimilarityModel(measures=[*CORE, "antonym"], max_size=21)
-    model.fit(pairs, common_scale(pairs), pairs["weight"])
+    names = [*CORE, "antonym"]
+    fits = (
+        SimilarityModel(measures=names, max_size=21, random_state=seed).fit(pairs, scores, weights)
+        for seed in range(SEEDS)
+    )
+    model = min(fits, key=lambda fit: weights @ (fit.predict(pairs) - scores) ** 2)
+    # An unknown word is taken for an unrelated one, unless it is spelt much alike.
+    strangers = pairs.query("set == 'anchors' and score == 0")
+    unrelated = np.quantile(model.predict(strangers), 0.8)
+    values = measure(pairs, [*names, *FINDERS])
+    known = values.notna().all(axis=1).to_numpy()
+    data = Dataset.plain(problem_of(dict(values[known]), scores[known], weights[known]), "score")
+    member = data.member(with_contrasts(model.formula_))
+    main = replace(data.model(model.method, member, [member]), limits=model.model_.limits)
+    model._fitted = Formulas(main, with_contrasts(f"max(square(ngram), {unrelated:.2f})"))
+    return model
+
+
+if __name__ == "__main__":
+    model = pretrain(training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")))
     model.save(Path(__file__).parent.parent / "src/termwise/similarity/pretrained.json")
-    print(model.model_, model.fallback_, sep="\n")
+    print(model.formula_, model.fallback_, sep="\n")

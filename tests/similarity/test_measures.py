@@ -122,7 +122,7 @@ def test_lsa_of_a_corpus_joins_words_that_never_meet():
 @pytest.mark.parametrize(
     ("pairs", "measures", "cause"),
     [
-        ([("car", "bus"), ("car", " ")], None, "'right', row 1.*is empty"),
+        ([("car", " ")], None, "'right', row 0.*is empty"),
         ([(None, "car")], None, "'left', row 0"),
         ([("car", "word " * 501)], None, "more than 500 words"),
         ({"word": ["car"], "score": ["3.5"]}, None, "'score' has no letters"),

@@ -7,6 +7,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import combinations
 
+import pandas as pd
 import pytest
 
 from termwise import InputError, UnknownTermWarning
@@ -86,9 +87,18 @@ def test_two_spellings_of_a_parent_are_one_concept(tmp_path, spelling):
     assert steps("bistro", "diner", tmp_path / "places.csv") == 2
 
 
-def test_mesh_with_entry_terms(tmp_path):
+@pytest.mark.parametrize("form", ["xlsx", "parquet", "csv"])
+def test_a_table_with_an_empty_row_in_each_format(animals, form):
+    table, path = pd.read_csv(animals), animals.with_name(f"saved.{form}")
+    write = getattr(table.reindex([0, 1, 99, *range(2, 10)]), f"to_{form}".replace("xlsx", "excel"))
+    write(path, index=False)
+    assert steps("hound", "sparrow", path) == 4
+
+
+@pytest.mark.parametrize("line", ["{}\n", " {} \r\n"])
+def test_mesh_with_entry_terms(tmp_path, line):
     trees = tmp_path / "mtrees2030.bin.gz"
-    trees.write_bytes(gzip.compress(TREES.encode()))
+    trees.write_bytes(gzip.compress("".join(map(line.format, TREES.splitlines())).encode()))
     (tmp_path / "mesh-entry-terms.tsv").write_text("descriptor\tentry_term\nStroke\tapoplexy\n")
     assert steps("apoplexy", "anemia", trees) == 2
     assert steps("stroke", "brain disease", trees) == 1
@@ -102,6 +112,28 @@ def test_obo(tmp_path):
     assert (steps("spasms", "fever", path), steps("X:2", "symptom", path)) == (2, 1)
     with pytest.warns(UnknownTermWarning, match="'vapours'"):
         assert math.isnan(steps("vapours", "fever", path))
+
+
+def test_a_retired_obo_identifier_stands_for_the_current_term(tmp_path):
+    retired = "\n[Term]\nid: X:{}\nis_obsolete: true\nreplaced_by: X:{}\n".format
+    path = tmp_path / "symptoms.obo"
+    path.write_text(
+        OBO.replace("name: fever", "name: fever\nalt_id: X:30")
+        + retired(5, 30) + retired(6, 5) + retired(7, 8) + retired(8, 7)
+        + "\n[Term]\nid: X:9\nname: ague\nis_a: X:30\n"
+    )  # fmt: skip
+    found = [steps(term, "fever", path) for term in ("X:30", "X:5", "X:6", "ague")]
+    assert found == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("folder", ["", "wordnet31/", "oewn2024/", "WordNet-3.1/dict/"])
+def test_a_zip_of_any_wordnet_and_its_accents(tmp_path, folder):
+    with zipfile.ZipFile(tmp_path / "wordnet.zip", "w") as archive:
+        for name, text in TINY_WORDNET.items():
+            archive.writestr(folder + name, text.replace("rock", "Åland_voilà"))
+        archive.extractall(tmp_path / "unpacked")
+    for path in ("wordnet.zip", "unpacked"):
+        assert steps("aland voila", "thing", tmp_path / path) == 1
 
 
 def test_every_measure_works_on_a_small_taxonomy(animals):

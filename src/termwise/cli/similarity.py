@@ -20,6 +20,8 @@ from termwise.errors import InputError
 
 if TYPE_CHECKING:
     from termwise.similarity import SimilarityModel
+    from termwise.similarity.taxonomy import Location
+    from termwise.tables.table import Table
 
 app = typer.Typer(
     no_args_is_help=True, help="Explainable similarity of two words, terms or sentences."
@@ -27,7 +29,7 @@ app = typer.Typer(
 
 PairsPath = Annotated[
     Path,
-    typer.Argument(metavar="PAIRS", help="A table: the columns left and right, or its first two."),
+    typer.Argument(metavar="PAIRS", help="A table with the columns left and right, or two texts."),
 ]
 Taxonomy = Annotated[
     str | None,
@@ -47,6 +49,29 @@ Corpus = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Add the measure corpus_lsa, from one document a line."),
 ]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether PAIRS has one, where it leaves that in doubt.",
+    ),
+]
+
+
+def _read(path: Path, header: bool | None, decimal: str | None, sheet: str | None) -> "Table":
+    from termwise.similarity.columns import has_header, without_header
+
+    table = open_data(path, decimal, None, sheet).whole()
+    if header is None:
+        header = path.suffix == ".parquet" or has_header(table)
+    return table if header else without_header(table)
+
+
+def _check_output(output: Path | None, taxonomy: "Location", *inputs: Path | None) -> None:
+    from termwise.similarity.taxonomy import source_files
+
+    if output:
+        check_output(output, *filter(None, inputs), *source_files(taxonomy))
 
 
 def _corpus(path: Path | None) -> list[Any]:
@@ -86,18 +111,23 @@ def fit(
     corpus: Corpus = None,
     seed: Seed = 0,
     holdout: Annotated[bool, typer.Option(help="Measure held-out correlations.")] = True,
+    header: Header = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
 ) -> None:
     """Learn a formula from pairs of texts and their scores."""
     from termwise.similarity import SimilarityModel
+    from termwise.similarity.measures.catalogue import CATALOGUE
     from termwise.similarity.pairs import Pairs
 
-    check_output(output, pairs)
-    table = open_data(pairs, decimal, None, sheet).whole()
-    texts = Pairs.of(table).columns
-    others = [name for name in table.names if name not in ("", *texts, *(column or ()))]
-    scores = table.numbers(target or (others[0] if len(others) == 1 else "score"))
+    _check_output(output, taxonomy or "wordnet", pairs, corpus)
+    for name in CATALOGUE.keys() & set(column or ()):
+        raise InputError(f"{name!r} is the name of a built-in measure; rename your column")
+    table = _read(pairs, header, decimal, sheet)
+    texts = Pairs.of(table)
+    others = [name for name in table.names if name not in ("", *texts.columns, *(column or ()))]
+    target = target or (others[0] if len(others) == 1 else "score")
+    scores = texts.spread(texts.pick(table, target))
     chosen = [*_measures(measures, corpus), *(column or ())]
     model = SimilarityModel(
         max_size=max_size,
@@ -105,8 +135,8 @@ def fit(
         measures=chosen,
         taxonomy=taxonomy or "wordnet",
         random_state=seed,
-    ).fit(table, scores)
-    print(f"{model.model_}\n\nsize {model.formula_.size}, fitted on {table.rows:,} pairs")
+    ).fit(texts, scores)
+    print(f"{model.model_}\n\nsize {model.formula_.size}, fitted on {len(texts):,} pairs")
     print(f"for a text that the taxonomy lacks: {model.fallback_}")
     if output:
         model.save(output)
@@ -114,7 +144,7 @@ def fit(
     if not holdout:
         return
     try:
-        results = model.validate(table, scores)
+        results = model.validate(texts, scores)
     except InputError as error:
         note(f"No pairs can be held out, since that leaves {error}")
         return
@@ -150,13 +180,14 @@ def predict(
     model: SavedModel = None,
     taxonomy: Taxonomy = None,
     corpus: Corpus = None,
+    header: Header = None,
     decimal: Decimal = None,
     sheet: Sheet = None,
 ) -> None:
     """Print one score for each pair, as CSV."""
-    check_output(output, pairs, *filter(None, [model]))
-    scores = _open(model, taxonomy, corpus).predict(open_data(pairs, decimal, None, sheet).whole())
-    write_csv([{"prediction": scores}], output)
+    opened = _open(model, taxonomy, corpus)
+    _check_output(output, opened.taxonomy, pairs, model, corpus)
+    write_csv([{"prediction": opened.predict(_read(pairs, header, decimal, sheet))}], output)
 
 
 @app.command()
@@ -166,13 +197,22 @@ def measure(
     taxonomy: Taxonomy = None,
     measures: Names = None,
     corpus: Corpus = None,
+    header: Header = None,
     sheet: Sheet = None,
 ) -> None:
     """Print the pairs' file with a column added for each measure, as CSV."""
     from termwise.similarity.measuring import compute, plan
     from termwise.similarity.pairs import Pairs
 
-    check_output(output, pairs)
-    table = open_data(pairs, sheet=sheet).whole()
-    values = compute(Pairs.of(table), plan(_measures(measures, corpus)), taxonomy or "wordnet")
-    write_csv([{name: table.cells(name) for name in table.names if name} | values], output)
+    _check_output(output, taxonomy or "wordnet", pairs, corpus)
+    table = _read(pairs, header, None, sheet)
+    texts, columns = Pairs.of(table), {name: table.cells(name) for name in table.names if name}
+    values = compute(texts, plan(_measures(measures, corpus)), taxonomy or "wordnet")
+    for name, column in values.items():
+        heading = name
+        while table.has(heading):
+            heading += "_measure"
+        if heading != name:
+            note(f"{name!r} is one of your columns, so the measure is headed {heading!r}")
+        columns[heading] = texts.spread(column)
+    write_csv([columns], output)

@@ -8,7 +8,9 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, substitute
+from termwise.similarity.columns import SIDES
 from termwise.similarity.measures.catalogue import CATALOGUE, Batch
+from termwise.similarity.measures.contrasts import Contrast
 from termwise.similarity.measures.senses import CLASSIC, CLOSEST, LIKELIEST
 from termwise.similarity.measures.units import Units
 
@@ -56,6 +58,8 @@ class Explanation:
     """Words that the taxonomy lacks."""
     remark: str
     """Anything that stands between the model's main formula and the score."""
+    contrasts: dict[str, Contrast]
+    """By measure: the negations, numbers or symbols that set the left text apart, and the right."""
 
     def _lines(self) -> Iterator[str]:
         low, high = self.limits
@@ -72,6 +76,9 @@ class Explanation:
         for name, value in self.measures.items():
             meaning = CATALOGUE[name].meaning if name in CATALOGUE else "your own"
             yield f"  {name:<11} {value:6.3f}  {meaning}"
+            for side, items in zip(SIDES, self.contrasts.get(name, ()), strict=False):
+                if items:
+                    yield f"{'':22}only on the {side}: {', '.join(map(repr, items))}"
         yield "\nArithmetic"
         shown = {name: (Constant(float(f"{v:.3g}")),) for name, v in self.measures.items()}
         for term in self.formula.terms:

@@ -7,6 +7,7 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.model import Model
+from termwise.similarity.words import Splitter, split
 
 
 class Formulas(NamedTuple):
@@ -14,6 +15,8 @@ class Formulas(NamedTuple):
     """Its limits are the scale of the scores."""
     fallback: Formula
     """For pairs on which the main formula has no value, as when a term is unknown."""
+    split: Splitter = split
+    """How texts were cut into words for the fit, and so must be for a prediction."""
 
     @property
     def variables(self) -> tuple[str, ...]:

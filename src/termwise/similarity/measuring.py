@@ -45,7 +45,8 @@ def plan(measures: Measures) -> Plan:
 
 
 def _built_in(pairs: Pairs, ordered: np.ndarray, names: list[str], taxonomy: Location) -> dict:
-    opened, values = open_taxonomy(taxonomy), {name: np.empty(len(pairs)) for name in names}
+    opened = open_taxonomy(taxonomy, pairs.split)
+    values = {name: np.empty(len(pairs)) for name in names}
     lengths = np.array(list(map(len, pairs.words)), np.int64)
     batches = np.cumsum(lengths[ordered].prod(axis=1) + 20) // _BATCH
     unknown: dict[str, None] = {}
@@ -84,7 +85,7 @@ def compute(pairs: Pairs, planned: Plan, taxonomy: Location) -> dict[str, np.nda
                     f"{name!r} is not a column of the pairs, nor one of the measures "
                     f"{', '.join(MEASURES)}"
                 )
-            values[name] = pairs.table.numbers(name)
+            values[name] = pairs.pick(pairs.table, name)
     if names := [name for name in planned if name not in values]:
         values |= _built_in(pairs, ordered, names, taxonomy)
     return {name: values[name] for name in planned}
@@ -97,8 +98,11 @@ def measure(
 
     A measure is a built-in one's name, the name of a column of `pairs`, or a function of two
     texts. A value is NaN, and a warning names the terms, where it needs a text that is unknown.
+    A row with an empty text is all NaN.
     """
     import pandas as pd
 
     index = pairs.index if isinstance(pairs, pd.DataFrame) else None
-    return pd.DataFrame(compute(Pairs.of(pairs), plan(measures), taxonomy), index)
+    texts = Pairs.of(pairs)
+    values = compute(texts, plan(measures), taxonomy)
+    return pd.DataFrame({name: texts.spread(column) for name, column in values.items()}, index)

@@ -12,11 +12,13 @@ from termwise.model import Model
 from termwise.model.file import field, opened, write_document
 from termwise.similarity.explanation import Explanation, find_matches
 from termwise.similarity.formulas import Formulas
+from termwise.similarity.measures import contrasts
 from termwise.similarity.measures.catalogue import CATALOGUE, SURFACE
 from termwise.similarity.measures.units import Units
 from termwise.similarity.measuring import Measures, Plan, compute, plan
 from termwise.similarity.pairs import Pairs
 from termwise.similarity.taxonomy import Location, open_taxonomy
+from termwise.similarity.words import bare_words, split
 from termwise.tables.table import Table, as_column, listed
 
 if TYPE_CHECKING:
@@ -80,11 +82,10 @@ class SimilarityModel:
         from termwise.similarity.training import MIN_PAIRS, Trainer, problem_of
 
         trainer = Trainer(self.method, self.max_size, Resources(self.random_state, self.n_jobs))
-        weights = np.ones(len(pairs)) if weights is None else weights
-        given = Table(
-            ("scores", "sample_weight"), (as_column(scores), as_column(weights)), len(pairs)
-        )
-        scores, weights = map(given.numbers, given.names)
+        rows = pairs.table.rows
+        weights = np.ones(rows) if weights is None else weights
+        given = Table(("scores", "sample_weight"), (as_column(scores), as_column(weights)), rows)
+        scores, weights = (pairs.pick(given, name) for name in given.names)
         if len(pairs) < MIN_PAIRS:
             raise InputError(f"too few pairs: a fit needs {MIN_PAIRS}, and there are {len(pairs)}")
         if np.ptp(scores) == 0:
@@ -146,15 +147,19 @@ class SimilarityModel:
         return values, self._formulas.scores(values, np.equal(*pairs.identities().T))
 
     def predict(self, pairs: Any) -> np.ndarray:
-        """Each pair's score: symmetric, finite, and within the scale of the training scores."""
-        return self._score(Pairs.of(pairs))[1]
+        """Each pair's score: symmetric, finite, and within the scale of the training scores.
+
+        A row with an empty text gets NaN.
+        """
+        texts = Pairs.of(pairs, self._formulas.split)
+        return texts.spread(self._score(texts)[1])
 
     def explain(self, left: str, right: str, **columns: float) -> Explanation:
         """One pair's score, senses, measures and arithmetic. Give measure columns by name."""
-        pairs = Pairs.of({"left": [left], "right": [right], **columns})
+        pairs = Pairs.of({"left": [left], "right": [right], **columns}, self._formulas.split)
         arrays, (score,) = self._score(pairs)
         values = {name: float(array[0]) for name, array in arrays.items()}
-        units = Units(pairs.words, pairs.numbers, open_taxonomy(self.taxonomy))
+        units = Units(pairs.words, pairs.numbers, open_taxonomy(self.taxonomy, pairs.split))
         formula, remark = self.formula_, ""
         if not self._formulas.main_applies(arrays).all():
             formula, remark = (
@@ -167,8 +172,20 @@ class SimilarityModel:
             remark += "The score is that sum, clipped to the scale."
         used = {name: values[name] for name in formula.variables}
         limits, matches = self._formulas.limits, find_matches(units, formula)
+        found = {
+            name: contrasts.find(name, units)[0] for name in contrasts.FINDERS if used.get(name)
+        }
         return Explanation(
-            left, right, float(score), limits, formula, used, matches, units.unknown, remark.strip()
+            left,
+            right,
+            float(score),
+            limits,
+            formula,
+            used,
+            matches,
+            units.unknown,
+            remark.strip(),
+            found,
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -178,6 +195,7 @@ class SimilarityModel:
             "taxonomy": "wordnet" if named else str(Path(self.taxonomy).resolve()),
             "fallback": str(self.fallback_),
             "functions": [name for name, function in self._needed().items() if function],
+            "symbols": self._formulas.split is split,
         }
         write_document(Path(path), self.model_.to_document() | {"similarity": similarity})
 
@@ -199,7 +217,8 @@ class SimilarityModel:
                 raise InputError(f"it needs the measure {listed(lost)} to be supplied again")
             planned = dict.fromkeys(main.names) | given
             model = cls(measures=planned, taxonomy=taxonomy or field(saved, "taxonomy", str))
-        model._fitted = Formulas(main, fallback)
+            symbols = "symbols" in saved and field(saved, "symbols", bool)
+        model._fitted = Formulas(main, fallback, split if symbols else bare_words)
         return model
 
     @classmethod

@@ -1,12 +1,14 @@
 """Pairs of texts, from a list, an array, a frame or a file's table."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from termwise.errors import InputError
-from termwise.similarity.words import split
+from termwise.errors import DataWarning, InputError
+from termwise.similarity.columns import SIDES, text_columns
+from termwise.similarity.words import Splitter, split
 from termwise.tables.table import Table, as_table
 
 MAX_WORDS = 500
@@ -14,9 +16,14 @@ MAX_WORDS = 500
 
 @dataclass(frozen=True)
 class Pairs:
+    """The rows of a table that have both of their texts."""
+
     table: Table
     columns: tuple[str, str]
     """The table's two columns of text."""
+    present: np.ndarray
+    """For each of the table's rows, whether it is one of the pairs."""
+    split: Splitter
     texts: list[str]
     """Each distinct text once."""
     words: list[list[str]]
@@ -24,41 +31,49 @@ class Pairs:
     """A row for each pair: its left and its right text's place in `texts`."""
 
     @classmethod
-    def of(cls, pairs: Any) -> "Pairs":
-        """A table's texts are its columns `left` and `right`, or else its first two."""
+    def of(cls, pairs: Any, split: Splitter = split) -> "Pairs":
+        if isinstance(pairs, Pairs):
+            return pairs
         if isinstance(pairs, list | tuple | zip):
             rows = list(pairs)
             if any(isinstance(row, str) or len(row) != 2 for row in rows):
                 raise InputError("each pair must be two texts, as in [('car', 'bicycle')]")
             sides = [np.array([row[side] for row in rows], object) for side in (0, 1)]
-            pairs = Table(("left", "right"), sides, len(rows))
+            pairs = Table(SIDES, sides, len(rows))
         table = as_table(pairs)
-        named = [name for name in table.names if name]
-        if len(named) < 2:
-            raise InputError("pairs need two columns of text")
-        left, right = ("left", "right") if table.has("left") and table.has("right") else named[:2]
-        columns = table.names[table.position(left)], table.names[table.position(right)]
-        for column in () if (left, right) == ("left", "right") else columns:
-            if table.rows and not any(map(str.isalpha, "".join(map(str, table.cells(column))))):
-                raise InputError(f"pairs need two columns of text, and {column!r} has no letters")
-        places: dict[Any, int] = {}
+        columns = text_columns(table)
+        places: dict[str, int] = {}
         flat = [
-            places.setdefault(text, len(places))
+            places.setdefault(text if isinstance(text, str) else "", len(places))
             for c in columns
             for text in table.cells(c).tolist()
         ]
-        numbers = np.array(flat, np.int64).reshape(2, -1).T
-        words = [split(text) if isinstance(text, str) else [] for text in places]
-        for number, (text, found) in enumerate(zip(places, words, strict=True)):
-            if not 1 <= len(found) <= MAX_WORDS:
-                row, side = np.argwhere(numbers == number)[0]
-                problem = (
-                    f"the text has more than {MAX_WORDS} words"
-                    if found
-                    else f"{text!r} is empty, or is not text with a word in it"
-                )
-                raise InputError(f"column {columns[side]!r}, {table.places([row])}: {problem}")
-        return cls(table, columns, list(places), words, numbers)
+        numbers, words = np.array(flat, np.int64).reshape(2, -1).T, list(map(split, places))
+        lengths = np.array(list(map(len, words)), np.int64)[numbers]
+        present = lengths.min(axis=1) > 0
+        faults = {
+            f"the text has more than {MAX_WORDS} words": lengths > MAX_WORDS,
+            "the text is empty, or has no word in it": (lengths == 0) & ~present.any(),
+        }
+        for problem, where in faults.items():
+            for row, side in np.argwhere(where)[:1]:
+                raise table.fault(columns[side], row, problem)
+        if not present.all():
+            lost = table.places(np.flatnonzero(~present))
+            message = f"a text is empty, or has no word in it, so there is no result for {lost}"
+            warnings.warn(message, DataWarning, stacklevel=3)
+        return cls(table, columns, present, split, list(places), words, numbers[present])
+
+    def pick(self, table: Table, name: str) -> np.ndarray:
+        """The pairs' numbers from a column that has a row for each of `self.table`'s."""
+        values = table.unchecked(name, gaps=not self.present.all())
+        return table.finite(name, np.where(self.present, values, 0.0), gaps=False)[self.present]
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each pair to one for each row, with NaN where a text is missing."""
+        rows = np.full(len(self.present), np.nan)
+        rows[self.present] = values
+        return rows
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -28,7 +28,7 @@ MIN_PAIRS = 5
 _PRIOR_PAIRS, _MADE_UP = 1000, 1500
 """The weight of the made-up pairs, in real pairs, and the least number of them."""
 _EDITS = 12_000
-_FALLBACK_SIZE, _FALLBACK_PAIRS = 11, 30
+_FALLBACK_SIZE = 11
 
 
 def cautious_line(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
@@ -125,6 +125,7 @@ class Trainer:
         limits = float(problem.y.min()), float(problem.y.max())
         main = replace(self._main(only(measures, known)), limits=limits)
         always = [name for name in problem.by_name if name in SURFACE or name not in CATALOGUE]
-        rows = ~known if (~known).sum() >= _FALLBACK_PAIRS else np.ones_like(known)
+        # These mean the same for every pair, and the unknown pairs alone are too few to judge them.
+        rows = np.ones_like(known)
         size = min(_FALLBACK_SIZE, self.max_size)
         return Formulas(main, self._search(only(always, rows), size, _EDITS // 6).formula)

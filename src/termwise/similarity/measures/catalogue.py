@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from termwise.similarity.measures import links, senses, surface, vectors
+from termwise.similarity.measures import contrasts, links, senses, surface, vectors
 from termwise.similarity.measures.units import Units
 
 
@@ -133,6 +133,9 @@ DEFAULTS = {
                          "how much the terms are used", True),
     "depth": Measure(lambda b: b.of_units(b.units.senses @ b.units.taxonomy.store["depths"]),
                      "how deep the terms lie in the taxonomy", True),
+    "polarity": _surface(contrasts.polarity, "whether one text denies what the other does not"),
+    "amounts": _surface(contrasts.amounts, "numbers that differ, in digits or in words"),
+    "symbols": _surface(contrasts.symbols, "whether signs or other symbols differ"),
 }
 # fmt: on
 CATALOGUE = DEFAULTS | {
@@ -140,7 +143,7 @@ CATALOGUE = DEFAULTS | {
     for name, meaning in _INFORMED.items()
     for estimate in ("corpus", "seco", "sanchez")
 }
-SURFACE = ("ngram", "overlap", "word_order", "numbers", "negation", "length")
+SURFACE = ("ngram", "overlap", "word_order", "numbers", "negation", "length", *contrasts.FINDERS)
 """The measures that mean the same whether or not the taxonomy knows the words."""
 CORE = ("wpath", "faith", "is_a", "linked", "lesk", "gloss", "lsa", "umbc")
 """Four from the hierarchy and four from the definitions. Their mean is a fit's first guess."""

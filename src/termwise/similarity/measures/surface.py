@@ -9,9 +9,10 @@ from scipy.sparse import csr_array, diags_array
 from termwise.similarity import spaces
 from termwise.similarity.measures.units import Units
 from termwise.similarity.measures.vectors import dots
-from termwise.similarity.words import NEGATIONS, STOP_WORDS
+from termwise.similarity.words import is_content
 
 _STOP_WEIGHT = 0.15
+NEGATIONS = frozenset({"no", "not", "nor", "never", "none", "nobody", "nothing", "without"})
 
 
 def letter_grams(words: Iterable[str]) -> csr_array:
@@ -25,7 +26,7 @@ def _cosine(units: Units, features: Callable[[list[str]], csr_array]) -> np.ndar
     """The cosine of two texts, each the sum of its words' features, weighted by their rarity."""
     numbers: dict[str, int] = {}
     counts = spaces.count_words(units.texts, numbers).sqrt()
-    weights = [_STOP_WEIGHT if w in STOP_WORDS else units.taxonomy.weight(w) for w in numbers]
+    weights = [units.taxonomy.weight(w) if is_content(w) else _STOP_WEIGHT for w in numbers]
     texts = spaces.unit_rows(counts @ diags_array(weights) @ features(list(numbers)))
     return np.minimum(dots(texts, texts, units.pairs), 1)
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from termwise.engine.compiling import kernel
 from termwise.similarity import spaces
 from termwise.similarity.taxonomy import Taxonomy
-from termwise.similarity.words import STOP_WORDS
+from termwise.similarity.words import STOP_WORDS, is_content, is_symbol
 
 _LONGEST_TERM = 6
 
@@ -86,7 +86,7 @@ class Units:
         knows = self.taxonomy.lexicon.knows
         if knows(whole := " ".join(words)):
             return [whole]
-        stops = STOP_WORDS if not STOP_WORDS.issuperset(words) else frozenset()
+        stops = STOP_WORDS if any(map(is_content, words)) else frozenset()
         units, at = [], 0
         while at < len(words):
             end = at + 1
@@ -96,7 +96,7 @@ class Units:
                         end = longer
                 units.append(" ".join(words[at:end]))
             at = end
-        return units
+        return [unit for unit in units if len(unit) > 1 or not is_symbol(unit)] or units
 
     @cached_property
     def senses(self) -> csr_array:
@@ -105,9 +105,9 @@ class Units:
 
     @property
     def unknown(self) -> list[str]:
-        """The words, other than numbers and stop words, that the taxonomy lacks."""
+        """The words, other than numbers, symbols and stop words, that the taxonomy lacks."""
         names = (self.names[unit] for unit in np.unique(self.slots[~self.known[self.slots]]))
-        return [name for name in names if not name[0].isdigit() and name not in STOP_WORDS]
+        return [name for name in names if not name[0].isdigit() and is_content(name)]
 
     @cached_property
     def importance(self) -> np.ndarray:

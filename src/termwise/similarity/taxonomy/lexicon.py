@@ -8,12 +8,15 @@ from scipy.sparse import csr_array, vstack
 
 from termwise.similarity.taxonomy.source import Source
 from termwise.similarity.taxonomy.store import Arrays, Store, pack_matrix, pack_texts
-from termwise.similarity.words import NOUN, normalise, regular_bases
+from termwise.similarity.words import NOUN, Splitter, regular_bases
 
 ANY_KIND = -1
 
 
-def index_lexicon(source: Source) -> dict[str, np.ndarray]:
+def index_lexicon(source: Source, split: Splitter) -> dict[str, np.ndarray]:
+    def normalise(text: str) -> str:
+        return " ".join(split(text))
+
     numbers: dict[str, int] = {}
     weights: dict[tuple[int, int], float] = {}
     for term, concept, uses, rank in source.senses:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from termwise.errors import InputError
 from termwise.similarity.taxonomy.source import Sense, Source
+from termwise.similarity.words import NOUN
 from termwise.tables.files import TableFile
 from termwise.tables.table import Table, listed
 
-_MESH_LINE = re.compile(r"(.+);([A-Z][0-9]{2}(?:\.[0-9]+)*)\s*")
+_MESH_LINE = re.compile(r"(.*\S)\s*;\s*([A-Z][0-9]{2}(?:\.[0-9]+)*)")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
 
 
@@ -19,7 +20,7 @@ def _mesh(text: str, entry_terms: list[Path]) -> Source:
     source, numbers = Source(), dict[str, int]()
     places: dict[str, list[int]] = {}
     for row, line in enumerate(text.splitlines(), 1):
-        if match := _MESH_LINE.fullmatch(line):
+        if match := _MESH_LINE.fullmatch(line.strip()):
             numbers[match[2]] = concept = source.add(match[1])
             places.setdefault(match[1].casefold(), []).append(concept)
             source.senses.append(Sense(match[1], concept))
@@ -37,7 +38,9 @@ def _mesh(text: str, entry_terms: list[Path]) -> Source:
         for descriptor, _, term in (
             line.partition("\t") for line in TableFile(path).text().splitlines()
         ):
-            source.senses += [Sense(term, at) for at in places.get(descriptor.casefold(), ())]
+            source.senses += [
+                Sense(term, at) for at in places.get(descriptor.strip().casefold(), ())
+            ]
     return source
 
 
@@ -45,11 +48,27 @@ def _obo(text: str) -> Source:
     import obonet
 
     try:
-        graph = obonet.read_obo(io.StringIO(text))
+        graph = obonet.read_obo(io.StringIO(text), ignore_obsolete=False)
     except (KeyError, ValueError) as error:
         raise InputError(f"it is a damaged OBO file ({str(error).strip()[:100]})") from None
     source, numbers = Source(), {}
+    successors: dict[str, list[str]] = {}
     for key, term in graph.nodes(data=True):
+        for retired in term.get("alt_id", ()):
+            successors.setdefault(retired, []).append(key)
+        if term.get("is_obsolete") == "true":
+            successors.setdefault(key, []).extend(term.get("replaced_by", ()))
+
+    def current(key: str) -> list[str]:
+        """The terms in use that an identifier stands for, through any chain of replacements."""
+        found = [key]
+        for old in found:
+            found += [new for new in successors.get(old, ()) if new not in found]
+        return [key for key in found if key in numbers]
+
+    for key, term in graph.nodes(data=True):
+        if term.get("is_obsolete") == "true" or (not term and key in successors):
+            continue
         definition = _QUOTED.match(term.get("def", ""))
         name = term.get("name", key)
         numbers[key] = concept = source.add(name, definition[1] if definition else "")
@@ -58,7 +77,12 @@ def _obo(text: str) -> Source:
             source.senses.append(Sense(synonym[1], concept, rank=int(synonym[2] != "EXACT")))
     for child, parent, relation in graph.edges(keys=True):
         links = source.parents if relation == "is_a" else source.associates
-        links.append((numbers[child], numbers[parent]))
+        if child in numbers:
+            above = [parent] if parent in numbers else current(parent)
+            links += [(numbers[child], numbers[key]) for key in above if key != child]
+    # A retired identifier is looked up as another form of the current one.
+    retired_keys = (key for key in successors if key not in numbers)
+    source.irregular += [(old, new, NOUN) for old in retired_keys for new in current(old)]
     return source
 
 
@@ -78,10 +102,13 @@ def _table(table: Table) -> Source:
         return numbers[key]
 
     def cells(name: str) -> list[str]:
-        return table.cells(name).tolist() if table.has(name) else [""] * table.rows
+        given = table.cells(name).tolist() if table.has(name) else [""] * table.rows
+        return [cell or "" for cell in given]
 
     columns = map(cells, ("child", "parent", "definition", "synonyms"))
     for row, (child, parent, definition, synonyms) in enumerate(zip(*columns, strict=True)):
+        if not (child or parent or definition or synonyms):
+            continue
         if not child:
             raise InputError(f"{table.places([row])} has no child")
         number = concept(child)
@@ -94,9 +121,13 @@ def _table(table: Table) -> Source:
 
 def read(path: Path, entry_terms: list[Path]) -> Source:
     """The format is told by the content."""
-    text = TableFile(path).text()
+    file = TableFile(path)
+    try:
+        text = file.text()
+    except InputError:  # It may be a workbook or a Parquet file; if not, this says what is wrong.
+        return _table(file.whole())
     if re.search(r"^\[Term\]\s*$", text, re.MULTILINE):
         return _obo(text)
-    if _MESH_LINE.fullmatch(text.lstrip()[:1000].partition("\n")[0]):
+    if _MESH_LINE.fullmatch(text.lstrip()[:1000].partition("\n")[0].strip()):
         return _mesh(text, entry_terms)
-    return _table(TableFile(path).whole())
+    return _table(file.whole())

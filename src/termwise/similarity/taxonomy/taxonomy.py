@@ -12,13 +12,13 @@ from termwise.similarity.taxonomy.hierarchy import index_hierarchy
 from termwise.similarity.taxonomy.lexicon import Lexicon, index_lexicon
 from termwise.similarity.taxonomy.source import Source
 from termwise.similarity.taxonomy.store import Arrays, Store, pack_matrix, pack_texts
-from termwise.similarity.words import STOP_WORDS, split
+from termwise.similarity.words import Splitter, is_content
 
 
-def _index_concepts(source: Source) -> Arrays:
+def _index_concepts(source: Source, split: Splitter) -> Arrays:
     if len(source.names) < 2 or not any(split(sense.term) for sense in source.senses):
         raise InputError("it has fewer than two terms")
-    arrays = index_hierarchy(source) | index_lexicon(source)
+    arrays = index_hierarchy(source) | index_lexicon(source, split)
     for name in ("parents", "kin", "associates", "antonyms"):
         ends = np.array(getattr(source, name), np.int64).reshape(-1, 2).T
         links = csr_array((np.ones(ends.shape[1]), ends), shape=(len(source.names),) * 2)
@@ -29,9 +29,9 @@ def _index_concepts(source: Source) -> Arrays:
 
 
 class Taxonomy:
-    def __init__(self, store: Store, read: Callable[[], Source]) -> None:
-        store.require("concepts", lambda: _index_concepts(read()))
-        self.store, self.lexicon = store, Lexicon(store)
+    def __init__(self, store: Store, read: Callable[[], Source], split: Splitter) -> None:
+        store.require("concepts", lambda: _index_concepts(read(), split))
+        self.store, self.lexicon, self._split = store, Lexicon(store), split
 
     @cached_property
     def _texts(self) -> tuple[list[str], list[str]]:
@@ -54,7 +54,7 @@ class Taxonomy:
         numbers: dict[str, int] = {}
 
         def stems(text: str) -> list[str]:
-            return [self.lexicon.stem(word) for word in split(text) if word not in STOP_WORDS]
+            return [self.lexicon.stem(word) for word in self._split(text) if is_content(word)]
 
         terms = spaces.count_words(map(stems, self.lexicon.terms), numbers)
         glosses = spaces.count_words(map(stems, self._texts[1]), numbers)

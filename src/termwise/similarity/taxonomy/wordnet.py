@@ -4,9 +4,11 @@ import os
 import re
 import sys
 import zipfile
+import zlib
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -19,6 +21,10 @@ CHECKSUM = "md5:b3f38606f626e54c6f060548546f71f0"
 SYSTEM_FOLDERS = ("/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib", sys.prefix)
 
 _FILES = {NOUN: "noun", VERB: "verb", ADJECTIVE: "adj", ADVERB: "adv"}
+_DATABASE = (
+    *(form.format(kind) for form in ("data.{}", "index.{}", "{}.exc") for kind in _FILES.values()),
+    "cntlist.rev",
+)
 _LETTERS = {"n": NOUN, "v": VERB, "a": ADJECTIVE, "s": ADJECTIVE, "r": ADVERB}
 _KEY_DIGITS = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "4": ADVERB, "5": ADJECTIVE}
 _KIN = {"+", "\\", "<", "$", "&", "^"}
@@ -58,18 +64,35 @@ def find() -> Path:
         ) from error
 
 
+def files(path: Path) -> list[Path]:
+    """The database's files in a folder, or up to two folders down, whatever their names."""
+    return [
+        file for depth in range(3) for name in _DATABASE for file in path.glob("*/" * depth + name)
+    ]
+
+
 def _folder(path: Path) -> Traversable:
-    top: Traversable = path if path.is_dir() else zipfile.Path(path)
-    for folder in (top, top / "wordnet", top / "dict"):
-        if (folder / "data.noun").is_file():
-            return folder
-    raise InputError("it holds no data.noun, so it is not WordNet")
+    held: list[Any]
+    if path.is_dir():
+        held = files(path)
+    else:
+        archive = zipfile.ZipFile(path)
+        held = [zipfile.Path(archive, name) for name in archive.namelist()]
+    folders = [file.parent for file in held if file.name == "data.noun"]
+    if not folders:
+        raise InputError("it holds no data.noun, so it is not WordNet's database")
+    if len(folders) > 1 and path not in folders:
+        raise InputError(f"it holds several WordNets; give one of {', '.join(map(str, folders))}")
+    return folders[0]
 
 
 def _records(file: Traversable) -> Iterator[str]:
     """The lines after the licence, which is indented."""
-    text = file.read_text(encoding="latin-1") if file.is_file() else ""
-    return (line for line in text.splitlines() if line[:1].strip())
+    from bs4.dammit import UnicodeDammit
+
+    data = file.read_bytes() if file.is_file() else b""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+    return (line for line in text.split("\n") if line[:1].strip())
 
 
 def _read(folder: Traversable) -> Source:
@@ -107,8 +130,8 @@ def _read(folder: Traversable) -> Source:
     # Counts are matched by sense key: the file's sense numbers are those of an older edition.
     uses = {}
     for key, _, count in map(str.split, _records(folder / "cntlist.rev")):
-        lemma, _, rest = key.partition("%")
-        digit, file, number, head, _ = rest.split(":")
+        lemma, _, rest = key.rpartition("%")
+        digit, file, number, head, *_ = rest.split(":")
         uses[lemma, _KEY_DIGITS[digit], f"{file}:{number}", _MARKER.sub("", head)] = int(count)
     for kind, suffix in _FILES.items():
         for fields in map(str.split, _records(folder / f"index.{suffix}")):
@@ -124,7 +147,7 @@ def _read(folder: Traversable) -> Source:
 def read(path: Path) -> Source:
     try:
         return _read(_folder(path))
-    except (LookupError, ValueError, zipfile.BadZipFile) as error:
+    except (LookupError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"it is a damaged copy of WordNet ({error!r})") from None
