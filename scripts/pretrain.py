@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LinearRegression
 
 from termwise.fitting.dataset import Dataset
 from termwise.formula import Formula
@@ -22,8 +23,9 @@ from termwise.similarity.training import problem_of
 
 SETS = {"simlex999": 10, "men3000": 50, "stsb-train": 5}
 """Each set's top score."""
-SEEDS = 4
-"""Of this many searches, the one with the least training error is kept."""
+TERMS = ("umbc + max(linked, gloss) + is_a", "min(lsa, 0.27)", "antonym")
+"""The default search found these, among the core measures and in 21 nodes. Its other seeds give
+other formulas that fit about as well, so only the coefficients are fitted here."""
 
 
 def anchors(count: int = 1000) -> pd.DataFrame:
@@ -64,7 +66,7 @@ def common_scale(pairs: pd.DataFrame) -> np.ndarray:
     return np.polyval(lines["anchors"], (pairs["score"] - offset) / slope).clip(0, 1)
 
 
-def with_contrasts(likeness: Formula | str) -> Formula:
+def with_contrasts(likeness: str) -> Formula:
     """Texts that differ in a negation or a symbol score under 0.7, and in a number under 0.84.
 
     This is set, not fitted: raters judged whether texts share a topic, and in their pairs a lone
@@ -75,22 +77,20 @@ def with_contrasts(likeness: Formula | str) -> Formula:
 
 
 def pretrain(pairs: pd.DataFrame) -> SimilarityModel:
-    scores, weights = common_scale(pairs), pairs["weight"].to_numpy()
-    # A few measures that suit words and sentences alike transfer better than all of them.
-    names = [*CORE, "antonym"]
-    fits = (
-        SimilarityModel(measures=names, max_size=21, random_state=seed).fit(pairs, scores, weights)
-        for seed in range(SEEDS)
-    )
-    model = min(fits, key=lambda fit: weights @ (fit.predict(pairs) - scores) ** 2)
+    values = measure(pairs, [*CORE, "antonym", *FINDERS]).dropna()
+    scores, weights = common_scale(pairs)[values.index], pairs["weight"].to_numpy()[values.index]
+    columns = {name: column.to_numpy() for name, column in values.items()}
+    terms = np.column_stack([Formula.parse(term).evaluate(columns) for term in TERMS])
+    line = LinearRegression().fit(terms, scores, weights)
+    parts = (f"{factor:.3f}*({term})" for factor, term in zip(line.coef_, TERMS, strict=True))
+    likeness = f"{' + '.join(parts)} + {line.intercept_:.3f}".replace("+ -", "- ")
+    data = Dataset.plain(problem_of(columns, scores, weights), "score")
+    member = data.member(with_contrasts(likeness))
+    main = replace(data.model("termwise", member, [member]), limits=(0.0, 1.0))
     # An unknown word is taken for an unrelated one, unless it is spelt much alike.
-    strangers = pairs.query("set == 'anchors' and score == 0")
-    unrelated = np.quantile(model.predict(strangers), 0.8)
-    values = measure(pairs, [*names, *FINDERS])
-    known = values.notna().all(axis=1).to_numpy()
-    data = Dataset.plain(problem_of(dict(values[known]), scores[known], weights[known]), "score")
-    member = data.member(with_contrasts(model.formula_))
-    main = replace(data.model(model.method, member, [member]), limits=model.model_.limits)
+    strangers = pairs.eval("set == 'anchors' and score == 0")[values.index]
+    unrelated = np.quantile(line.predict(terms[strangers]), 0.8)
+    model = SimilarityModel()
     model._fitted = Formulas(main, with_contrasts(f"max(square(ngram), {unrelated:.2f})"))
     return model
 

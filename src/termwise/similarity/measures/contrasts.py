@@ -17,7 +17,7 @@ Contrast = tuple[list[str], list[str]]
 
 _NEGATION = re.compile(
     r"""\b(?: not(?!\ only\b) | no | non | nor | neither | never | none | nobody | nothing | nowhere
-    | without | hardly | scarcely | barely | seldom | rarely | unable | absent | absence
+    | without | w\ o | hardly | scarcely | barely | seldom | rarely | unable | absent | absence
     | lack(?:s|ed|ing)? | den(?:y|ies|ied|ying) | (?:fail|refus)(?:e|e?s|ed|ing|ure|al)?\ to
     | negative\ for | (?:free|devoid)\ (?:of|from) | rule[sd]?\ out
     | (?:do|does|did|is|are|was|were|has|have|had|ca|wo|ai|could|should|would|must)nt )\b""",
@@ -88,7 +88,8 @@ def _values(words: list[str]) -> list[str]:
     values: list[Decimal] = []
     goes_on = False
     for before, word in zip(["", *words], words, strict=False):
-        if (value := _NUMBER_WORDS.get(word)) is None:
+        value = None if (before, word) == ("no", "one") else _NUMBER_WORDS.get(word)
+        if value is None:
             values += [Decimal("-" * (before == MINUS) + d) for d in _DIGITS.findall(word)]
         elif goes_on and value >= 100:
             values[-1] *= value

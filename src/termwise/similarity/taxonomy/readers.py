@@ -120,12 +120,9 @@ def _table(table: Table) -> Source:
 
 
 def read(path: Path, entry_terms: list[Path]) -> Source:
-    """The format is told by the content."""
+    """The format of a text file is told by its content."""
     file = TableFile(path)
-    try:
-        text = file.text()
-    except InputError:  # It may be a workbook or a Parquet file; if not, this says what is wrong.
-        return _table(file.whole())
+    text = "" if path.suffix.lower() in (".xlsx", ".xlsm", ".parquet") else file.text()
     if re.search(r"^\[Term\]\s*$", text, re.MULTILINE):
         return _obo(text)
     if _MESH_LINE.fullmatch(text.lstrip()[:1000].partition("\n")[0].strip()):

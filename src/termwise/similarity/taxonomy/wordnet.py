@@ -91,7 +91,7 @@ def _records(file: Traversable) -> Iterator[str]:
     from bs4.dammit import UnicodeDammit
 
     data = file.read_bytes() if file.is_file() else b""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "latin-1"]).unicode_markup or ""
+    text = (data and UnicodeDammit(data, ["utf-8", "latin-1"]).unicode_markup) or ""
     return (line for line in text.split("\n") if line[:1].strip())
 
 
