@@ -68,6 +68,7 @@ def test_a_number_lowers_even_a_long_text(model, left, right, expected):
         ("+1,000 m", "1000 m"),
         ("ﾊﾟﾝ", "パン"),
         ("Aspirin™", "aspirin"),
+        ("a **red** car", "a red car"),
     ],
 )
 def test_two_ways_to_write_a_text_are_identical(model, left, right):

@@ -35,6 +35,7 @@ _REWRITES = [
         "[\u2010-\u2013\u2212]": "-",
         r"\b([a-z]+)-free\b": r"without \1",
         "\u2044": "/",
+        r"(?<![\w*])(\*{1,3})(\w[^*]*)\1": r"\2",  # Emphasis.
         "!=": "\u2260",
         r"(?<![\w+])\+(?=\d)": "",
         # A hyphen that joins nothing is a minus: before a number, or after a word but for the
