@@ -5,17 +5,27 @@ from WordNet. Each of the four is put on a scale of 0 to 1 and given the same to
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LinearRegression
 
+from termwise.fitting.dataset import Dataset
+from termwise.formula import Formula
 from termwise.similarity import SimilarityModel, measure
+from termwise.similarity.formulas import Formulas
 from termwise.similarity.measures.catalogue import CORE
+from termwise.similarity.measures.contrasts import FINDERS
 from termwise.similarity.taxonomy import open_taxonomy
+from termwise.similarity.training import problem_of
 
 SETS = {"simlex999": 10, "men3000": 50, "stsb-train": 5}
 """Each set's top score."""
+TERMS = ("umbc + max(linked, gloss) + is_a", "min(lsa, 0.27)", "antonym")
+"""The default search found these, among the core measures and in 21 nodes. Its other seeds give
+other formulas that fit about as well, so only the coefficients are fitted here."""
 
 
 def anchors(count: int = 1000) -> pd.DataFrame:
@@ -56,10 +66,36 @@ def common_scale(pairs: pd.DataFrame) -> np.ndarray:
     return np.polyval(lines["anchors"], (pairs["score"] - offset) / slope).clip(0, 1)
 
 
+def with_contrasts(likeness: str) -> Formula:
+    """Texts that differ in a negation or a symbol score under 0.7, and in a number under 0.84.
+
+    This is set, not fitted: raters judged whether texts share a topic, and in their pairs a lone
+    negation is mostly incidental. A ceiling spares the pairs that are far apart anyway.
+    """
+    contrast = "max(max(polarity, symbols), amounts)"
+    return Formula.parse(f"min({likeness}, 1 - 0.3*{contrast}) - 0.03*{contrast}")
+
+
+def pretrain(pairs: pd.DataFrame) -> SimilarityModel:
+    values = measure(pairs, [*CORE, "antonym", *FINDERS]).dropna()
+    scores, weights = common_scale(pairs)[values.index], pairs["weight"].to_numpy()[values.index]
+    columns = {name: column.to_numpy() for name, column in values.items()}
+    terms = np.column_stack([Formula.parse(term).evaluate(columns) for term in TERMS])
+    line = LinearRegression().fit(terms, scores, weights)
+    parts = (f"{factor:.3f}*({term})" for factor, term in zip(line.coef_, TERMS, strict=True))
+    likeness = f"{' + '.join(parts)} + {line.intercept_:.3f}".replace("+ -", "- ")
+    data = Dataset.plain(problem_of(columns, scores, weights), "score")
+    member = data.member(with_contrasts(likeness))
+    main = replace(data.model("termwise", member, [member]), limits=(0.0, 1.0))
+    # An unknown word is taken for an unrelated one, unless it is spelt much alike.
+    strangers = pairs.eval("set == 'anchors' and score == 0")[values.index]
+    unrelated = np.quantile(line.predict(terms[strangers]), 0.8)
+    model = SimilarityModel()
+    model._fitted = Formulas(main, with_contrasts(f"max(square(ngram), {unrelated:.2f})"))
+    return model
+
+
 if __name__ == "__main__":
-    pairs = training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data"))
-    # A few measures that suit words and sentences alike transfer better than all of them.
-    model = SimilarityModel(measures=[*CORE, "antonym"], max_size=21)
-    model.fit(pairs, common_scale(pairs), pairs["weight"])
+    model = pretrain(training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")))
     model.save(Path(__file__).parent.parent / "src/termwise/similarity/pretrained.json")
-    print(model.model_, model.fallback_, sep="\n")
+    print(model.formula_, model.fallback_, sep="\n")
