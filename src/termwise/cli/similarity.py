@@ -58,10 +58,12 @@ Header = Annotated[
 ]
 
 
-def _read(path: Path, header: bool | None, decimal: str | None, sheet: str | None) -> "Table":
+def _read(
+    path: Path, header: bool | None, decimal: str | None, sheet: str | None, aligned: bool = True
+) -> "Table":
     from termwise.similarity.columns import has_header, without_header
 
-    table = open_data(path, decimal, None, sheet).whole()
+    table = open_data(path, decimal, None, sheet, aligned).whole()
     if header is None:
         header = path.suffix == ".parquet" or has_header(table)
     return table if header else without_header(table)
@@ -123,7 +125,7 @@ def fit(
     _check_output(output, taxonomy or "wordnet", pairs, corpus)
     for name in CATALOGUE.keys() & set(column or ()):
         raise InputError(f"{name!r} is the name of a built-in measure; rename your column")
-    table = _read(pairs, header, decimal, sheet)
+    table = _read(pairs, header, decimal, sheet, aligned=False)
     texts = Pairs.of(table)
     others = [name for name in table.names if name not in ("", *texts.columns, *(column or ()))]
     target = target or (others[0] if len(others) == 1 else "score")
