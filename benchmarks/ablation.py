@@ -8,34 +8,34 @@ import pandas as pd
 
 from benchmarks import data, harness
 from benchmarks.accuracy import EXTREME
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
-from termwise.search.default.driver import compile_search
-from termwise.search.default.recipe import Recipe
-from termwise.search.default.settings import Settings
+from termwise.data.dataset import Dataset
+from termwise.fitting.pipeline import fit_default
+from termwise.runtime.resources import Resources
+from termwise.search.annealing.driver import compile_search
+from termwise.search.annealing.hyperparameters import Hyperparameters
+from termwise.search.settings import Settings
 
 WITHOUT = {
-    "nothing": Recipe(),
-    "nothing, run again": Recipe(),
-    "growth at inner nodes": Recipe(at_root=1.0),
-    "replacing and dropping": Recipe(moves=(1, 0, 0)),
-    "Levenberg-Marquardt": Recipe(iterations=0),
-    "removing spare constants": Recipe(tighten=False),
-    "meetings": Recipe(survivors=1.0),
-    "row sampling": Recipe(fewest_rows=2**14),
-    "leave-one-out error": Recipe(caution=0.0),
-    "probes": Recipe(wildness=0.0),
-    "the panel": Recipe(panel_rows=0),
-    "the charge for nesting": Recipe(tangle=0.0),
+    "nothing": Hyperparameters(),
+    "nothing, run again": Hyperparameters(),
+    "growth at inner nodes": Hyperparameters(at_root=1.0),
+    "replacing and dropping": Hyperparameters(moves=(1, 0, 0)),
+    "Levenberg-Marquardt": Hyperparameters(iterations=0),
+    "removing spare constants": Hyperparameters(remove_redundant_constants=False),
+    "meetings": Hyperparameters(survivors=1.0),
+    "row sampling": Hyperparameters(fewest_rows=2**14),
+    "leave-one-out error": Hyperparameters(loo_weight=0.0),
+    "probes": Hyperparameters(extrapolation_penalty=0.0),
+    "the panel": Hyperparameters(panel_rows=0),
+    "the charge for nesting": Hyperparameters(tangle=0.0),
 }
 
 
-def fit(recipe: Recipe, split: data.Split, seed: int) -> harness.Row:
+def fit(hyperparameters: Hyperparameters, split: data.Split, seed: int) -> harness.Row:
     """`stray` is how far, in target ranges, it goes when one column is two ranges too high."""
     warnings.simplefilter("ignore", UserWarning)
     rows = Dataset.of(split.X, split.y)
-    model = fit_default(rows, Settings(max_time=1), Resources(seed, 1), recipe)[0]
+    model = fit_default(rows, Settings(max_time=1), Resources(seed, 1), hyperparameters)[0]
     far = split.X[:200].copy()
     pushed = np.random.default_rng(0).integers(far.shape[1], size=len(far))
     far[np.arange(len(far)), pushed] = (split.X.max(axis=0) + 2 * np.ptp(split.X, axis=0))[pushed]
@@ -54,16 +54,16 @@ def main() -> None:
     results = {
         part: harness.run_cases(
             harness.RESULTS / "ablation" / f"{part}.jsonl",
-            partial(data.on_split, partial(fit, recipe), arguments.data),
+            partial(data.on_split, partial(fit, hyperparameters), arguments.data),
             names,
             1 if arguments.quick else 2,
             jobs=2,
             fresh=arguments.fresh,
         )
-        for part, recipe in WITHOUT.items()
+        for part, hyperparameters in WITHOUT.items()
     }
     whole = results.pop("nothing")
-    small = whole["rows"] <= Recipe().panel_rows
+    small = whole["rows"] <= Hyperparameters().panel_rows
 
     def ratio(rows: pd.DataFrame, column: str, among: pd.Series, most: float = 2) -> float:
         ratios = np.clip((rows[column] / whole[column]).fillna(most), 1 / most, most)

@@ -15,8 +15,8 @@ import pyoperon
 
 from benchmarks import harness
 from termwise.engine.evaluation import Machine, evaluate, pack
-from termwise.engine.lanes import TILE, aligned, load, store
 from termwise.engine.programs import Population, encode
+from termwise.engine.simd import TILE, aligned, load, store
 from termwise.formula.operators import Operator
 from termwise.formula.tree import Constant, Leaf, Tree, Variable, fold
 

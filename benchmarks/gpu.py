@@ -16,7 +16,7 @@ from termwise.engine.evaluation import pack
 from termwise.engine.programs import CODES, Population
 from termwise.engine.randomness import new_stream
 from termwise.engine.scoring import Scorer, Target, score
-from termwise.engine.variation import Grammar, initialise
+from termwise.engine.variation import PrimitiveSet, initialise
 from termwise.search.sgpdt.settings import Settings
 
 
@@ -29,7 +29,7 @@ def main() -> None:
     X, y = make_friedman1(rows, noise=1.0, random_state=0)
     columns, target = pack(X.T), Target.of(y, np.ones(rows))
     population = Population.empty(members, 64)
-    grammar = Grammar(np.array([CODES[name] for name in Settings().operators]), 10, 0.4, 0.2)
+    grammar = PrimitiveSet(np.array([CODES[name] for name in Settings().operators]), 10, 0.4, 0.2)
     initialise(population, grammar, 6, 0, new_stream())
     score(population, 0, members, columns, target, Scorer.sized(population))
     expected, scorer, seconds = population.losses.copy(), DeviceScorer(columns), []

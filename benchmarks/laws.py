@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks import harness, peers
 from benchmarks.known_laws import Law, by_our_rule, by_srbench_rule, feynman, generated
 from termwise import Formula, SymbolicRegressor
-from termwise.search.laws.refining import refine
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.search.laws.refinement import refine
 
 ROWS, SECONDS, SEED = 2000, 20, 2027
 """The search was developed on other seeds."""

@@ -12,11 +12,11 @@ from benchmarks.data import Split
 from benchmarks.harness import Row
 from termwise import Formula
 from termwise.engine.evaluation import Machine, evaluate, pack
-from termwise.engine.lanes import aligned
 from termwise.engine.programs import CODES, CONSTANT, Population, copy_nodes, decode, subtree_start
 from termwise.engine.randomness import new_stream, uniform
 from termwise.engine.selection import lexicase
-from termwise.engine.variation import Grammar, Mutation, initialise, mutate, pick_node
+from termwise.engine.simd import aligned
+from termwise.engine.variation import Mutation, PrimitiveSet, initialise, mutate, pick_node
 from termwise.search.sgpdt.settings import Settings
 
 POPULATION, MAX_SIZE, CROSSOVER = 1000, 50, 0.8
@@ -54,7 +54,7 @@ def fit(data: Split, seed: int, generations: int = 1000) -> Row:
     X, y = ((data.X - centre) / scale).T, (data.y - data.y.mean()) / data.y.std()
     rows = len(y) * 3 // 4
     columns, target = pack(X[:, :rows]), y[:rows].astype(np.float32)
-    grammar = Grammar(
+    grammar = PrimitiveSet(
         np.array([CODES[name] for name in Settings().operators]), len(names), 0.4, 0.5
     )
     current, spare = (Population.empty(POPULATION, 2 * MAX_SIZE) for _ in range(2))

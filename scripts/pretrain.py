@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
-from termwise.fitting.dataset import Dataset
+from termwise.data.dataset import Dataset
 from termwise.formula import Formula
 from termwise.similarity import SimilarityModel, measure
 from termwise.similarity.formulas import Formulas

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
         SymbolicRegressor,
         SyReRegressor,
     )
-    from termwise.fitting.forms import fit_constants
+    from termwise.fitting.curve_fit import fit_constants
     from termwise.formula import Formula
     from termwise.model import Model, load
 
@@ -27,7 +27,7 @@ _HOMES = {
     "SymbolicClassifier": "estimators",
     "SymbolicRegressor": "estimators",
     "UnknownTermWarning": "errors",
-    "fit_constants": "fitting.forms",
+    "fit_constants": "fitting.curve_fit",
     "load": "model",
 }
 __all__ = [

@@ -7,7 +7,7 @@ import numba
 import pytest
 import sympy
 
-from termwise.engine.compiling import kernel
+from termwise.engine.jit import kernel
 
 
 def triple(x):

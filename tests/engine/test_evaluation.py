@@ -4,9 +4,9 @@ from hypothesis import given
 
 from termwise import Formula
 from termwise.engine.evaluation import BLOCK, Machine, evaluate, pack
-from termwise.engine.lanes import aligned
 from termwise.engine.programs import Population, encode
 from termwise.engine.scoring import Scorer, Target, score
+from termwise.engine.simd import aligned
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Variable, fold
 from tests.strategies import NAMES, formulas

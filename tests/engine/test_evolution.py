@@ -5,11 +5,11 @@ import pytest
 from termwise.engine.programs import CODES, CONSTANT, Population, decode
 from termwise.engine.randomness import new_stream
 from termwise.engine.selection import lexicase, tournament
-from termwise.engine.variation import Grammar, Mutation, initialise, mutate
+from termwise.engine.variation import Mutation, PrimitiveSet, initialise, mutate
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import fold
 
-GRAMMAR = Grammar(np.array([CODES["add"], CODES["mul"], CODES["exp"]]), 3, 0.4, 0.5)
+GRAMMAR = PrimitiveSet(np.array([CODES["add"], CODES["mul"], CODES["exp"]]), 3, 0.4, 0.5)
 
 
 def depth(program):

@@ -12,19 +12,19 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 from termwise import InputError, SymbolicRegressor, load
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
+from termwise.data.dataset import Dataset
 from termwise.fitting.objective import Objective
-from termwise.fitting.resources import Resources
-from termwise.search.default.settings import Settings
+from termwise.fitting.pipeline import fit_default
+from termwise.runtime.resources import Resources
+from termwise.search.settings import Settings
 
 X, Y = make_friedman1(700, 5, noise=3.0, random_state=0)
 SETTINGS = Settings(max_size=30, max_iter=6000)
 KILLER = """
 import os, signal, sys
 from termwise.cli import main
-from termwise.search import journal
-journal._EVERY, writes = 0, []
+from termwise.runtime import checkpoint as checkpoints
+checkpoints._EVERY, writes = 0, []
 def die_while_writing(descriptor):
     writes.append(descriptor)
     if len(writes) == 30:

@@ -6,10 +6,10 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 from termwise import ExtrapolationWarning, Formula, InputError, SymbolicRegressor, load
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
-from termwise.search.default.settings import Settings
+from termwise.data.dataset import Dataset
+from termwise.fitting.pipeline import fit_default
+from termwise.runtime.resources import Resources
+from termwise.search.settings import Settings
 from termwise.tables.table import as_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::termwise.errors.ExtrapolationWarning")

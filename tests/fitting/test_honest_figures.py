@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from termwise import InputError, SymbolicRegressor, fit_constants, load
-from termwise.fitting import encoding, sampling
-from termwise.fitting.dataset import Dataset
+from termwise.data import encoding, sampling
+from termwise.data.dataset import Dataset
 from termwise.model import Column, file
 
 pytestmark = pytest.mark.filterwarnings("ignore::termwise.errors.DataWarning")

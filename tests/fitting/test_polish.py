@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from termwise import Formula
-from termwise.fitting.polish import polish
-from termwise.search.precise import Constants
-from termwise.search.problem import Problem
+from termwise.optimise.least_squares import ConstantOptimiser
+from termwise.optimise.rounding import round_constants
+from termwise.problem import Problem
 
 X = np.linspace(1, 5, 200)
 
 
 def polished(text, y, is_safe=lambda formula: True):
-    return polish(
-        Constants(Formula.parse(text), Problem(("x",), X[None], y, np.ones(200)), is_safe)
+    return round_constants(
+        ConstantOptimiser(Formula.parse(text), Problem(("x",), X[None], y, np.ones(200)), is_safe)
     )
 
 

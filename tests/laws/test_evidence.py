@@ -5,25 +5,25 @@ import pandas as pd
 import pytest
 
 from termwise import Formula, SymbolicRegressor
-from termwise.search.default.budget import Budget, Work
-from termwise.search.default.chain import Chain
-from termwise.search.default.recipe import RECIPE
-from termwise.search.default.region import Region
-from termwise.search.default.settings import Settings
-from termwise.search.default.worker import Setup
-from termwise.search.laws.lineage import Lineage, run_leg
-from termwise.search.laws.refining import leaves_only_noise
-from termwise.search.laws.splitting import Split
-from termwise.search.laws.terrain import Terrain
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.runtime.budget import Budget, Work
+from termwise.search.annealing.chain import Chain
+from termwise.search.annealing.hyperparameters import HYPERPARAMETERS
+from termwise.search.annealing.worker import Setup
+from termwise.search.domain import Domain
+from termwise.search.laws.context import LawContext
+from termwise.search.laws.decomposition import Subproblem
+from termwise.search.laws.refinement import residuals_are_independent
+from termwise.search.laws.restarts import Restart, run_epoch
 from termwise.search.rescaling import Rescaling
+from termwise.search.settings import Settings
 
 
 @pytest.mark.parametrize("rows", [4, 8, 12, 19, 20, 40])
 def test_a_line_through_a_parabola_leaves_more_than_noise(rows):
     x = np.linspace(5, 10, rows)
     line = Formula.parse("{}*x + {}".format(*np.polyfit(x, x * x, 1)))
-    assert not leaves_only_noise(line, Problem(("x",), x[None], x * x, np.ones(rows)))
+    assert not residuals_are_independent(line, Problem(("x",), x[None], x * x, np.ones(rows)))
 
 
 @pytest.mark.parametrize(("rows", "has_pole"), [(8, False), (40, True)])
@@ -42,15 +42,15 @@ def test_a_part_is_not_bound_by_another_columns_constraint(random):
     a, b, c = columns
     problem = Problem(("a", "b", "c"), columns, a + b + 40 / c, np.ones(300))
     ends = np.c_[columns.min(axis=1), columns.max(axis=1)]
-    region = Region.round(problem, ends, ends, random)
-    setup = Setup(region, 30, RECIPE, Settings().grammar, np.array([[0, 1]]))
-    terrain = Terrain(problem, Rescaling.of(problem), setup, Budget(Settings(), 300))
-    whole = terrain.grounds[0]
-    split = Split(*np.split(problem.program(Formula.parse("a + b + 40/c")), [3, 6]))
+    domain = Domain.round(problem, ends, ends, random)
+    setup = Setup(domain, 30, HYPERPARAMETERS, Settings().grammar, np.array([[0, 1]]))
+    context = LawContext(problem, Rescaling.of(problem), setup, Budget(Settings(), 300))
+    whole = context.runners[0]
+    subproblem = Subproblem(*np.subproblem(problem.program(Formula.parse("a + b + 40/c")), [3, 6]))
     for view in range(50, 56):
-        lineage = Lineage(view, Chain(whole.constant, view, 256), split)
-        _, (front, _), _ = run_leg(terrain, (lineage, Work(400, np.inf, np.inf)))
+        restart = Restart(view, Chain(whole.constant, view, 256), subproblem)
+        _, (front, _), _ = run_epoch(context, (restart, Work(400, np.inf, np.inf)))
         assert min(map(front.loss, front.members)) < 1e-4 * problem.y.var()
-    part = region.only(split.columns)
+    part = domain.only(subproblem.columns)
     assert part.boxes[1, 0] == pytest.approx(ends[2])
     assert part.boxes.shape == (2, 2, 2)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from termwise import Formula, SymbolicRegressor
-from termwise.search.default.grammar import Grammar
-from termwise.search.laws.enumeration import listed
-from termwise.search.laws.lexicon import Lexicon
-from termwise.search.laws.splitting import draw_split
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.search.grammar import Grammar
+from termwise.search.laws.decomposition import draw_subproblem
+from termwise.search.laws.enumeration import enumerate_expressions
+from termwise.search.laws.meet_in_the_middle import ExpressionIndex
 
 COLUMNS = np.random.default_rng(0).uniform(0.6, 2.9, (2, 300))
 
@@ -22,8 +22,8 @@ def problem_of(text, names="x"):
 
 
 @pytest.fixture(scope="module")
-def lexicon():
-    return Lexicon(problem_of("x"), Grammar.of(None, 100))
+def index():
+    return ExpressionIndex(problem_of("x"), Grammar.of(None, 100))
 
 
 def test_every_short_expression_is_listed_once(random):
@@ -32,7 +32,7 @@ def test_every_short_expression_is_listed_once(random):
         pairs = [p for k in range(count + 1) for p in product(levels[k], levels[count - k])]
         levels.append([*map(np.sin, levels[-1]), *(a * b for a, b in pairs)])
     rules = [Formula.parse(text).tree for text in ("sin(a)", "a*b")]
-    values = listed(COLUMNS[:, :8], rules, None, 100, random)
+    values = enumerate_expressions(COLUMNS[:, :8], rules, None, 100, random)
     found = values.values[values.operators <= 3]
     expected = np.unique(np.round(np.concatenate(levels), 9), axis=0)
     np.testing.assert_allclose(found[np.argsort(found[:, 0])], expected, atol=1e-8)
@@ -46,26 +46,26 @@ def test_every_short_expression_is_listed_once(random):
         "1/(3.1 + 1.7*sin(cos(x)*exp(x)))",
     ],
 )
-def test_a_deep_nest_is_matched(lexicon, text):
+def test_a_deep_nest_is_matched(index, text):
     problem = problem_of(text)
-    best = lexicon.matches(problem.y, 1e-4, 300_000, 0)[0]
+    best = index.matches(problem.y, 1e-4, 300_000, 0)[0]
     np.testing.assert_allclose(problem.values(best), problem.y, 1e-7)
 
 
-def test_a_part_that_is_known_only_roughly_is_matched(lexicon):
+def test_a_part_that_is_known_only_roughly_is_matched(index):
     problem = problem_of("exp(sin(x + log(x)))")
     rough = problem.y + 2e-4 * np.sin(7 * COLUMNS[0])
-    best = lexicon.matches(rough, 3e-3, 20_000, 0)[0]
+    best = index.matches(rough, 3e-3, 20_000, 0)[0]
     assert np.corrcoef(problem.values(best), problem.y)[0, 1] > 1 - 1e-12
 
 
-def test_noise_has_no_match(lexicon, random):
-    assert lexicon.matches(random.normal(size=300), 1e-4, 20_000, 0) == []
+def test_noise_has_no_match(index, random):
+    assert index.matches(random.normal(size=300), 1e-4, 20_000, 0) == []
 
 
 def test_only_allowed_operators_are_listed():
     grammar, problem = Grammar.of("* sin", 100), problem_of("x*sin(x + sin(x))")
-    matches = Lexicon(problem, grammar).matches(problem.y, 1e-3, 5000, 0)
+    matches = ExpressionIndex(problem, grammar).matches(problem.y, 1e-3, 5000, 0)
     np.testing.assert_allclose(problem.values(matches[0]), problem.y, 1e-7)
     assert all(map(grammar.allows, matches))
 
@@ -74,10 +74,10 @@ def test_a_split_put_together_again_has_the_same_values(random):
     text = "z*exp(x)/(sin(z)/(x + 2)/cos(x/3)) - (log(x) - (z - sqrt(x + square(x)))) + exp(x/4)"
     problem, parts = problem_of(text, "xz"), set()
     for _ in range(40):
-        split = draw_split(problem, problem.program(Formula.parse(text)), random, 1)
-        joined = np.concatenate(split, dtype=split.part.dtype)
+        subproblem = draw_subproblem(problem, problem.program(Formula.parse(text)), random, 1)
+        joined = np.concatenate(subproblem, dtype=subproblem.part.dtype)
         np.testing.assert_allclose(problem.values(problem.formula(joined)), problem.y, 1e-5)
-        parts.add(problem.formula(split.part).tree[-1])
+        parts.add(problem.formula(subproblem.part).tree[-1])
     assert parts & {"add", "sub"} and parts & {"mul", "div"}
 
 

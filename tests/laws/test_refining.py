@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 
 from termwise import Formula
+from termwise.problem import Problem
 from termwise.search.laws.identities import factored, tidied
-from termwise.search.laws.neat import spelled
-from termwise.search.laws.refining import leaves_only_noise, refine
-from termwise.search.problem import Problem
+from termwise.search.laws.refinement import refine, residuals_are_independent
+from termwise.search.laws.snapping import spelled
 from tests.strategies import NAMES, formulas
 
 COLUMNS = np.random.default_rng(0).uniform([[0.5], [-2], [1]], 3, (3, 400))
@@ -82,5 +82,7 @@ def test_arbitrary_constants_rarely_snap(random):
 
 def test_a_missed_effect_is_not_noise(random):
     y = COLUMNS[0] + random.normal(0, 0.1, 400)
-    assert leaves_only_noise(Formula.parse("a"), problem(y))
-    assert not leaves_only_noise(Formula.parse("a"), problem(y + 0.1 * np.sin(5 * COLUMNS[0])))
+    assert residuals_are_independent(Formula.parse("a"), problem(y))
+    assert not residuals_are_independent(
+        Formula.parse("a"), problem(y + 0.1 * np.sin(5 * COLUMNS[0]))
+    )

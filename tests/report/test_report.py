@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from termwise import Formula
-from termwise.fitting.dataset import Dataset
+from termwise.data.dataset import Dataset
 from termwise.formula.printer import write_name
 from termwise.report import plot_effect, report
 from termwise.tables.table import as_table

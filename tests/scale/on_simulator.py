@@ -11,10 +11,10 @@ from termwise.engine.evaluation import pack
 from termwise.engine.programs import CODES, Population
 from termwise.engine.randomness import new_stream
 from termwise.engine.scoring import Target
-from termwise.engine.variation import Grammar, initialise
+from termwise.engine.variation import PrimitiveSet, initialise
 from termwise.formula.operators import OPERATORS
-from termwise.search.default import prospecting
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.search.annealing import gpu_proposals
 
 warnings.simplefilter("ignore", RuntimeWarning)
 random = np.random.default_rng(0)
@@ -25,7 +25,7 @@ problem = Problem(("a", "b", "c"), columns, y, weights)
 
 def scores_agree_with_numpy():
     population = Population.empty(150, 20)
-    grammar = Grammar(np.array([CODES[name] for name in OPERATORS]), 3, 0.2, 0.2)
+    grammar = PrimitiveSet(np.array([CODES[name] for name in OPERATORS]), 3, 0.2, 0.2)
     initialise(population, grammar, 4, 0, new_stream())
     DeviceScorer(pack(columns)).score(population, Target.of(y, weights))
     compared = set()
@@ -50,7 +50,7 @@ def sgpdt_finds_what_the_processor_finds():
 
 
 def the_default_search_scores_terms_there():
-    prospecting.SETTINGS = replace(prospecting.SETTINGS, population_size=6, n_internal=1)
+    gpu_proposals.SETTINGS = replace(gpu_proposals.SETTINGS, population_size=6, n_internal=1)
     launches, score = [], DeviceScorer.score
     DeviceScorer.score = lambda *arguments: launches.append(score(*arguments))
     X, noisy = columns.T[:25], y[:25] + random.normal(0, 0.1, 25)

@@ -11,11 +11,11 @@ from distributed import Client, LocalCluster
 from sklearn.datasets import make_friedman1
 
 from termwise import SymbolicClassifier, SymbolicRegressor, load
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
-from termwise.search.default.driver import compile_search
-from termwise.search.default.settings import Settings
+from termwise.data.dataset import Dataset
+from termwise.fitting.pipeline import fit_default
+from termwise.runtime.resources import Resources
+from termwise.search.annealing.driver import compile_search
+from termwise.search.settings import Settings
 
 ARRAY, Y = make_friedman1(250_000, 5, noise=3.0, random_state=0)
 X = pd.DataFrame(ARRAY, columns=list("abcde"))

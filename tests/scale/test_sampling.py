@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from termwise import SymbolicRegressor, load
-from termwise.fitting.dataset import Dataset
+from termwise.data.dataset import Dataset
 
 ROWS = 600_000
 RANDOM = np.random.default_rng(0)

@@ -6,21 +6,21 @@ import signal
 
 import numpy as np
 
-from termwise.engine import lanes
+from termwise.data.dataset import Dataset
+from termwise.engine import simd
 from termwise.engine.programs import NODE
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
-from termwise.search.default.settings import Settings
-from termwise.search.problem import Problem
+from termwise.fitting.pipeline import fit_default
+from termwise.problem import Problem
+from termwise.runtime.resources import Resources
+from termwise.search.settings import Settings
 
 
 def test_rows_are_padded_again_where_they_arrive(monkeypatch, random):
-    rows = lanes.TILE + 3
+    rows = simd.TILE + 3
     problem = Problem(("a", "b"), random.random((2, rows)), *random.random((2, rows)))
     with monkeypatch.context() as narrower:
-        narrower.setattr(lanes, "TILE", lanes.TILE // 2)
-        assert len(problem.sample().y) % (2 * lanes.TILE)
+        narrower.setattr(simd, "TILE", simd.TILE // 2)
+        assert len(problem.sample().y) % (2 * simd.TILE)
         sent = pickle.dumps(problem.sample())
     for arrived, own in zip(pickle.loads(sent), problem.sample(), strict=True):
         np.testing.assert_array_equal(arrived, own, strict=True)

@@ -6,7 +6,7 @@ import pytest
 
 from termwise import Formula, InputError, SymbolicRegressor
 from termwise.formula.tree import Constant, fold
-from termwise.search.default.grammar import Grammar
+from termwise.search.grammar import Grammar
 
 X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (200, 2)), columns=["a", "b"])
 

@@ -5,11 +5,11 @@ import signal
 import numpy as np
 import pytest
 
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
+from termwise.data.dataset import Dataset
 from termwise.fitting.objective import Objective
-from termwise.fitting.resources import Resources
-from termwise.search.default.settings import Settings
+from termwise.fitting.pipeline import fit_default
+from termwise.runtime.resources import Resources
+from termwise.search.settings import Settings
 
 RANDOM = np.random.default_rng(1)
 X = RANDOM.normal(size=(400, 4))

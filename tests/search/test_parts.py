@@ -10,35 +10,37 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from termwise import Formula
-from termwise.engine.algebra import System, leave_one_out, multiply, project, solve
-from termwise.engine.bounds import is_bounded
-from termwise.engine.gradients import NO_SITE, Sample, Tape, sweep
-from termwise.engine.lanes import padded
+from termwise.engine.autodiff import NO_SITE, Batch, Tape, residuals_and_jacobian
+from termwise.engine.cholesky import System, cholesky_row, fill_gram, leave_one_out, solve
+from termwise.engine.intervals import is_bounded
 from termwise.engine.programs import decode, encode
+from termwise.engine.simd import padded
 from termwise.formula.calculus import gradients
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Constant, Variable
 from termwise.model.domain import widened
-from termwise.search.default.budget import Budget
-from termwise.search.default.chain import Ground
-from termwise.search.default.gauge import NOTE, tighten
-from termwise.search.default.grammar import USUAL as SEARCHED
-from termwise.search.default.recipe import RECIPE
-from termwise.search.default.region import Region
-from termwise.search.default.settings import Settings
-from termwise.search.default.worker import Setup
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.runtime.budget import Budget
+from termwise.search.annealing.chain import ChainRunner
+from termwise.search.annealing.compiled.reparameterise import ABSORPTION, remove_redundant_constants
+from termwise.search.annealing.hyperparameters import HYPERPARAMETERS
+from termwise.search.annealing.worker import Setup
+from termwise.search.domain import Domain
+from termwise.search.grammar import USUAL as SEARCHED
+from termwise.search.settings import Settings
 from tests.strategies import NAMES, formulas
 
 COLUMNS = np.random.default_rng(0).uniform(0.2, 0.9, (3, 150))
 POINTS = dict(zip(NAMES, COLUMNS, strict=True))
 
 
-def callable_from_python(routine):
-    return numba.njit(lambda *arguments: routine(*arguments))
+def callable_from_python(device_function):
+    return numba.njit(lambda *arguments: device_function(*arguments))
 
 
-run_sweep, run_tighten, run_bounded = map(callable_from_python, (sweep, tighten, is_bounded))
+run_sweep, run_tighten, run_bounded = map(
+    callable_from_python, (residuals_and_jacobian, remove_redundant_constants, is_bounded)
+)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -46,7 +48,7 @@ def test_compiled_derivatives_agree_with_numpy(name):
     operands = [(Constant(0.9), Variable("a"), "mul"), (Variable("b"), Constant(0.1), "add")]
     tree = (Constant(2.0), *sum(operands[: OPERATORS[name].arity], ()), name, "mul")
     value, slopes = gradients(tree, POINTS)
-    sample, rows = Sample.of(COLUMNS, COLUMNS[2], np.full(150, 4.0)), System.sized(4, 256).rows
+    sample, rows = Batch.of(COLUMNS, COLUMNS[2], np.full(150, 4.0)), System.sized(4, 256).rows
     squares = run_sweep(encode(tree, NAMES), len(slopes), sample, Tape.sized(20), rows, NO_SITE)
     assert squares == pytest.approx(4 * np.sum((COLUMNS[2] - value) ** 2), 1e-5)
     for row, at in enumerate(sorted(slopes)):
@@ -76,9 +78,9 @@ def test_unsafe_programs_are_caught(text):
 def test_least_squares_and_leave_one_out_agree_with_scikit_learn(random):
     @numba.njit
     def regress(system, length, basis):
-        multiply(system.rows, length, 0, basis + 1, system.gram)
+        fill_gram(system.rows, length, 0, basis + 1, system.gram)
         for row in range(basis + 1):
-            project(system.gram, system.factor, row, row, 1e-7)
+            cholesky_row(system.gram, system.factor, row, row, 1e-7)
         system.solution[:basis] = system.factor[basis, :basis]
         solve(system.factor, basis, system.solution)
         for row in range(basis):
@@ -99,16 +101,16 @@ def test_constants_agree_with_curve_fit(random):
 
     y = law(COLUMNS[0], 3, -2) + random.normal(0, 0.02, 150)
     problem = Problem(NAMES, COLUMNS, y, np.ones(150))
-    region = Region.round(problem, widened(COLUMNS, 1), widened(COLUMNS, 0), random)
-    setup = Setup(region, 10, RECIPE, Settings().grammar, np.zeros((0, 2), int))
+    domain = Domain.round(problem, widened(COLUMNS, 1), widened(COLUMNS, 0), random)
+    setup = Setup(domain, 10, HYPERPARAMETERS, Settings().grammar, np.zeros((0, 2), int))
     start = encode(Formula.parse("2.5*exp(-1.5*a)").tree, NAMES)
-    fitted = Ground(problem, setup, Budget(Settings(), 150)).judge(start).program(6)
+    fitted = ChainRunner(problem, setup, Budget(Settings(), 150)).score(start).program(6)
     assert fitted["value"][:2] == pytest.approx(curve_fit(law, COLUMNS[0], y)[0], 1e-3)
 
 
 def tightened(formula):
     program, room = encode(formula.tree, NAMES), formula.size
-    length = run_tighten(program, np.zeros(room, np.int64), np.zeros(room, NOTE))
+    length = run_tighten(program, np.zeros(room, np.int64), np.zeros(room, ABSORPTION))
     return Formula(decode(program[:length], NAMES))
 
 
@@ -149,10 +151,10 @@ def test_probes_near_zero_only_where_the_values_run_on_towards_it():
     columns = np.array([even, -even, even + 0.1, np.ceil(20 * even)])
     problem = Problem(("a", "b", "c", "d"), columns, even, np.ones(150))
     random = np.random.default_rng(0)
-    region = Region.round(problem, widened(columns, 3), widened(columns, 0), random)
+    domain = Domain.round(problem, widened(columns, 3), widened(columns, 0), random)
     nearest = np.abs(columns).min(axis=1)
-    assert np.abs(region.probes[:4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 4, 4])
-    assert np.abs(region.boxes[0, :4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 10, 10])
+    assert np.abs(domain.probes[:4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 4, 4])
+    assert np.abs(domain.boxes[0, :4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 10, 10])
 
 
 def test_margins_never_cross_zero():

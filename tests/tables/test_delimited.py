@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from termwise import DataWarning, InputError
+from termwise.tables.dialect import TableDialect
 from termwise.tables.files import TableFile
-from termwise.tables.habits import Habits
 
 CLEAN = "längd,b,y\n1.5,-2,1200.25\n2.5,3,4\n"
 
@@ -13,7 +13,7 @@ def read(tmp_path):
     def reader(content, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = TableFile(path, Habits(**options)).whole()
+        table = TableFile(path, TableDialect(**options)).whole()
         return {name: table.numbers(name, gaps=True).tolist() for name in table.names}
 
     return reader

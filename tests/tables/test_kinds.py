@@ -12,9 +12,9 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from termwise import DataWarning, InputError, SymbolicRegressor, fit_constants, load
-from termwise.fitting.choosing import choose_inputs
+from termwise.data.schema import choose_inputs
+from termwise.tables.dialect import TableDialect
 from termwise.tables.files import TableFile
-from termwise.tables.habits import Habits
 from termwise.tables.table import as_table
 
 QUICK = ("--target", "y", "--no-holdout", "--max-iter", 2000)
@@ -134,7 +134,7 @@ def book(*rows):
 @pytest.mark.parametrize("decimal", [None, ","])
 def test_a_workbooks_own_numbers_are_never_respelled(path, decimal):
     book(["a", "b", "c"], [1.111, "1,5", "45.000"], [2.222, "2,5", 0.125], ["-", 3.5, 7]).save(path)
-    table = TableFile(path, Habits(decimal)).whole()
+    table = TableFile(path, TableDialect(decimal)).whole()
     assert table.unchecked("a")[:2].tolist() == [1.111, 2.222]
     assert column(table, "b") == ("number", [1.5, 2.5, 3.5])
     assert column(table, "c") == ("number", [45_000, 0.125, 7])

@@ -83,11 +83,11 @@ def open_data(
     sheet: str | None = None,
     aligned: bool = False,
 ) -> "TableFile":
+    from termwise.tables.dialect import TableDialect
     from termwise.tables.files import TableFile
-    from termwise.tables.habits import Habits
 
     _keep_pandas_out()
-    return TableFile(path, Habits(decimal, dates, sheet), aligned)
+    return TableFile(path, TableDialect(decimal, dates, sheet), aligned)
 
 
 def read_inputs(model: "Model", file: "TableFile", target: str | None) -> tuple["Inputs", Any]:
@@ -127,9 +127,9 @@ def check_output(output: Path | None, *inputs: Path) -> None:
 
 
 def _destination(output: Path | None) -> AbstractContextManager[TextIO]:
-    from termwise.tables.output import replacing
+    from termwise.tables.output import atomic_write
 
-    return replacing(output) if output else nullcontext(sys.stdout)
+    return atomic_write(output) if output else nullcontext(sys.stdout)
 
 
 def write_text(text: str, output: Path | None) -> None:

@@ -21,7 +21,7 @@ from termwise.cli.common import (
 from termwise.errors import InputError
 
 if TYPE_CHECKING:
-    from termwise.fitting.validation import HeldOut
+    from termwise.fitting.holdout import HeldOut
     from termwise.model import Model
 
 Texts = list[str] | None
@@ -115,12 +115,12 @@ def fit(
     sheet: Sheet = None,
 ) -> None:
     """Find a formula for one column of DATA in terms of the others."""
-    from termwise.fitting.dataset import Dataset
-    from termwise.fitting.intake import Request, blocks_of
-    from termwise.fitting.methods import Fitter
+    from termwise.cli.methods import MethodRunner
+    from termwise.data.dataset import Dataset
+    from termwise.data.options import ColumnOptions, blocks_of
+    from termwise.fitting.holdout import hold_out, withhold
     from termwise.fitting.objective import Objective
-    from termwise.fitting.resources import Resources
-    from termwise.fitting.validation import hold_out, withhold
+    from termwise.runtime.resources import Resources
 
     if both := set(rising or ()) & set(falling or ()):
         raise InputError(f"the formula is asked both to rise and to fall with {min(both)!r}")
@@ -130,7 +130,7 @@ def fit(
     options: dict[str, Any] = {"max_size": max_size, "max_time": max_time, "max_iter": max_iter}
     options |= {"operators": operators, "max_nesting": max_nesting, "guesses": guess}
     options |= {"monotonic_cst": signs or None}
-    fitter = Fitter(
+    runner = MethodRunner(
         method,
         {name: value for name, value in options.items() if value is not None},
         Resources(seed, jobs, device=device, scheduler=scheduler, checkpoint=checkpoint),
@@ -139,23 +139,23 @@ def fit(
     check_output(output, data)
     if checkpoint and output and checkpoint.resolve() == output.resolve():
         raise InputError("--checkpoint and -o name the same file")
-    request = Request(target, weight, group, use or (), drop or (), category or ())
+    request = ColumnOptions(target, weight, group, use or (), drop or (), category or ())
     blocks = blocks_of(open_data(data, decimal, dates, sheet), request, loss)
     objective = Objective("log_loss") if blocks.roles.target.levels else objective
     dataset = Dataset.gather(blocks, objective, whole=method != Method.TERMWISE)
     if dataset.classes:
         note(f"{dataset.target!r} holds {len(dataset.classes)} classes, so this is a classifier.")
     dataset, withheld = (dataset, None) if calibrate is None else withhold(dataset, calibrate, seed)
-    model = fitter.fit(dataset, "Searching")
+    model = runner.fit(dataset, "Searching")
     if withheld:
         model = model.calibrated(withheld.problem.by_name, withheld.problem.y, withheld.counts)
     rows = dataset.total_rows + dataset.copies
     _deliver(model, f"{model}\n\nsize {model.size}, fitted on {rows:,} rows", output)
-    if holdout and not fitter.interrupted:
-        held = hold_out(dataset, fitter.refit, seed)
-        if not fitter.interrupted:
+    if holdout and not runner.interrupted:
+        held = hold_out(dataset, runner.refit, seed)
+        if not runner.interrupted:
             _print_held_out(held)
-    if fitter.interrupted:
+    if runner.interrupted:
         note("Interrupted: the formula is the best found so far, and has no held-out error.")
 
 
@@ -170,9 +170,9 @@ def constants(
     sheet: Sheet = None,
 ) -> None:
     """Fit the names in FORMULA that are not columns of DATA, with their standard errors."""
-    from termwise.fitting.dataset import Dataset
-    from termwise.fitting.forms import columns_in, fit_form, read_form
-    from termwise.fitting.intake import Request, blocks_of
+    from termwise.data.dataset import Dataset
+    from termwise.data.options import ColumnOptions, blocks_of
+    from termwise.fitting.curve_fit import columns_in, fit_form, read_form
     from termwise.fitting.objective import Objective
 
     check_output(output, data)
@@ -180,6 +180,6 @@ def constants(
     first = next(iter(file))
     taken = [first.names[first.position(name)] for name in filter(None, (target, weight))]
     use = columns_in(form, [name for name in first.names if name not in taken])
-    blocks = blocks_of(file, Request(target, weight, use=use), Objective.loss)
+    blocks = blocks_of(file, ColumnOptions(target, weight, use=use), Objective.loss)
     fitted = fit_form(form, Dataset.gather(blocks, Objective(), whole=True))
     _deliver(fitted.model, str(fitted), output)

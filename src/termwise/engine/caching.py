@@ -19,7 +19,7 @@ from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from termwise.errors import InputError
-from termwise.tables.output import replacing
+from termwise.tables.output import atomic_write
 
 _KEPT_FOLDERS = 40
 _DIGITS = 16
@@ -31,10 +31,11 @@ def _digest(content: bytes) -> str:
 
 @cache
 def _sources_digest(own: str) -> str:
-    """A kernel's callees are in its own folder, or in the engine or the operator table."""
+    """A kernel's callees are in its own folder, the engine, the operators or the losses."""
     package = Path(__file__).parent.parent
     parts = (sorted((package / part).rglob("*.py")) for part in ("formula", "engine", own))
-    return _digest(b"".join(path.read_bytes() for paths in parts for path in paths))
+    sources = [package / "losses.py", *(path for paths in parts for path in paths)]
+    return _digest(b"".join(path.read_bytes() for path in sources))
 
 
 def _prune(root: Path) -> None:
@@ -81,7 +82,7 @@ class KernelCache(NullCache):
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             _prune(self.folder.parent)
-            with replacing(self._path(signature, result.codegen)) as file:
+            with atomic_write(self._path(signature, result.codegen)) as file:
                 file.buffer.write(_digest(payload).encode() + payload)
         except (OSError, InputError) as error:
             cause = getattr(error, "strerror", "permission denied")

@@ -79,16 +79,16 @@ class Emitter:
         return (operator.fast or operator.value)(self, *operands)
 
     def raw(self, x: Value | float) -> Any:
-        return x.raw if isinstance(x, Value) else self._spread(FLOAT(float(x)))
+        return x.raw if isinstance(x, Value) else self._broadcast(FLOAT(float(x)))
 
-    def _spread(self, scalar: Any) -> Any:
+    def _broadcast(self, scalar: Any) -> Any:
         empty = ir.VectorType(scalar.type, self.width)(ir.Undefined)
         first = self.builder.insert_element(empty, scalar, INTEGER(0))
         return self.builder.shuffle_vector(first, empty, self.integers(None))
 
-    def spread(self, scalar: Any) -> Value:
+    def broadcast(self, scalar: Any) -> Value:
         """An LLVM float in every lane."""
-        return Value(self, self._spread(scalar))
+        return Value(self, self._broadcast(scalar))
 
     def float64(self, number: float) -> Value:
         """A constant of a formula, in this namespace's precision."""
@@ -110,7 +110,7 @@ class Emitter:
     def _builtin(self, name: str, *operands: Value) -> Value:
         return Value(self, self._call(name, self.floats, [self.raw(x) for x in operands]))
 
-    def total(self, x: Value) -> Any:
+    def reduce_sum(self, x: Value) -> Any:
         """The sum of the lanes, as an LLVM float."""
         return self._call("vector.reduce.fadd", FLOAT, [FLOAT(-0.0), x.raw], ("reassoc",))
 
@@ -145,7 +145,7 @@ class Emitter:
         return Value(self, self.builder.bitcast(bits, self.floats))
 
     def _whole(self, number: int) -> Any:
-        return self._spread(INTEGER(number))
+        return self._broadcast(INTEGER(number))
 
     def power_of_two(self, n: Value) -> Value:
         """`2**n` for a whole `n` from -127, which gives 0, to 128, which gives infinity."""

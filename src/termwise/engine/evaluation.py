@@ -11,10 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from termwise.engine.compiling import inline, kernel, routine
 from termwise.engine.emitter import Emitter, Value
-from termwise.engine.lanes import TILE, address, aligned, compiled, padded, spread, store, stream
+from termwise.engine.jit import device_function, inline, kernel
 from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, VARIABLE, Population
+from termwise.engine.simd import (
+    TILE,
+    address,
+    aligned,
+    broadcast,
+    compiled,
+    padded,
+    store,
+    store_nontemporal,
+)
 from termwise.formula.operators import OPERATORS
 
 BLOCK = 8192
@@ -121,7 +130,7 @@ def _execute(
 
         def leaf(kind: int) -> Value:
             if kind == CONSTANT:
-                return m.spread(field("value"))
+                return m.broadcast(field("value"))
             return m.load(address(context, builder, columns, values[2], field("column"), values[3]))
 
         def load(kind: int, save: bool) -> list[Value]:
@@ -150,7 +159,7 @@ def _execute(
     return register(instruction, register, columns, types.intp, saved), emit
 
 
-@routine
+@device_function
 def run(
     machine: Machine, count: int, columns: np.ndarray, start: int, stop: int, out: np.ndarray
 ) -> None:
@@ -158,12 +167,12 @@ def run(
 
     `out` comes from `aligned`. If it is longer than two blocks, the values bypass the cache.
     """
-    register = spread(0.0, TILE)
+    register = broadcast(0.0, TILE)
     for at in range(start, stop, TILE):
         for step in range(np.uint64(count)):
             register = _execute(machine.code[step], register, columns, at, machine.saved)
         if len(out) > 2 * BLOCK:
-            stream(out, at - start, register)
+            store_nontemporal(out, at - start, register)
         else:
             store(out, at - start, register)
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import inline
+from termwise.engine.jit import inline
+from termwise.formula.features import Key
 from termwise.formula.operators import OPERATORS
-from termwise.formula.readings import Key
 from termwise.formula.tree import Constant, Tree, Variable
 
 NODE = np.dtype([("op", "u2"), ("column", "u2"), ("value", "f4")], align=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from termwise.engine.compiling import inline
+from termwise.engine.jit import inline
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import inline, kernel
 from termwise.engine.evaluation import BLOCK, Machine, assemble, run
-from termwise.engine.lanes import REGISTER, aligned, load, padded, spread, total
+from termwise.engine.jit import inline, kernel
 from termwise.engine.programs import Population
+from termwise.engine.simd import REGISTER, aligned, broadcast, load, padded, reduce_sum
 
 _WIDTH = 2 * REGISTER
 FLAT = 1e-5
@@ -51,17 +51,17 @@ def _accumulate(
     values: np.ndarray, target: Target, start: int, stop: int, sums: np.ndarray
 ) -> None:
     # Taking the first value off every value keeps the variance from cancelling.
-    first = spread(sums[0], _WIDTH)
-    plain = squares = products = spread(0.0, _WIDTH)
+    first = broadcast(sums[0], _WIDTH)
+    plain = squares = products = broadcast(0.0, _WIDTH)
     for at in range(start, stop, _WIDTH):
         f = load(values, at - start, _WIDTH) - first
         share = f * load(target.weights, at, _WIDTH)
         plain += share
         squares += share * f
         products += f * load(target.weighted, at, _WIDTH)
-    sums[1] += total(plain)
-    sums[2] += total(squares)
-    sums[3] += total(products)
+    sums[1] += reduce_sum(plain)
+    sums[2] += reduce_sum(squares)
+    sums[3] += reduce_sum(products)
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from termwise.engine.compiling import inline, kernel
+from termwise.engine.jit import inline, kernel
 from termwise.engine.randomness import below, new_stream, restart
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import inline, kernel
+from termwise.engine.jit import inline, kernel
 from termwise.engine.programs import (
     CONSTANT,
     VARIABLE,
@@ -20,7 +20,7 @@ MAX_DEPTH = 12
 """The deepest random tree: the depths of its unwritten branches fit one word, four bits each."""
 
 
-class Grammar(NamedTuple):
+class PrimitiveSet(NamedTuple):
     """What random trees are made of."""
 
     operators: np.ndarray
@@ -33,7 +33,12 @@ class Grammar(NamedTuple):
 
 @inline
 def grow(
-    program: np.ndarray, start: int, depth: int, full: bool, grammar: Grammar, stream: np.ndarray
+    program: np.ndarray,
+    start: int,
+    depth: int,
+    full: bool,
+    grammar: PrimitiveSet,
+    stream: np.ndarray,
 ) -> int:
     """Write a random tree of at most `depth` levels, and give the position after it."""
     at, pending = start, depth
@@ -68,7 +73,7 @@ def pick_node(program: np.ndarray, length: int, leaf_bias: float, stream: np.nda
 
 @kernel
 def initialise(
-    population: Population, grammar: Grammar, depth: int, seed: int, stream: np.ndarray
+    population: Population, grammar: PrimitiveSet, depth: int, seed: int, stream: np.ndarray
 ) -> None:
     """Ramped half-and-half: full and grown trees in turn, of 2 to `depth` levels."""
     for member in range(len(population.lengths)):
@@ -79,7 +84,7 @@ def initialise(
 
 
 class Mutation(NamedTuple):
-    grammar: Grammar
+    grammar: PrimitiveSet
     depth: int
     """The most levels that a new subtree has."""
     leaf_bias: float

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from termwise.data.dataset import Dataset
+from termwise.data.partitions import partition_table
 from termwise.errors import InputError
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.partitions import partition_table
 from termwise.formula import Formula
 from termwise.model import Model
 from termwise.tables.table import Table, as_table, is_partitioned

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from termwise.estimators.base import FormulaRegressor
-from termwise.fitting.resources import Resources
 from termwise.fitting.sgpdt import fit_sgpdt
 from termwise.formula import Formula
+from termwise.runtime.resources import Resources
 from termwise.search.sgpdt.settings import Settings
 
 

@@ -16,13 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from termwise.errors import InputError
 from termwise.estimators.base import FormulaEstimator, FormulaRegressor
-from termwise.fitting.default import fit_default
 from termwise.fitting.objective import Objective
-from termwise.fitting.resources import Resources, progress_bar
+from termwise.fitting.pipeline import fit_default
 from termwise.formula import Formula
 from termwise.model.member import Estimate
-from termwise.search.cluster import Cluster
-from termwise.search.default.settings import Settings
+from termwise.runtime.dask import DaskExecutor
+from termwise.runtime.resources import Resources, progress_bar
+from termwise.search.settings import Settings
 from termwise.tables.table import is_partitioned
 
 
@@ -74,7 +74,7 @@ class _Symbolic(FormulaEstimator):
         with ExitStack() as stack:
             client = None
             if self.scheduler and is_partitioned(rows[0]):
-                client = stack.enter_context(Cluster(self.scheduler)).client
+                client = stack.enter_context(DaskExecutor(self.scheduler)).client
             data = self._dataset(*rows, objective=objective, scheduler=client)
             if labels is not None:
                 self.classes_ = labels[[int(number) for number in data.classes]]

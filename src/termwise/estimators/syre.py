@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 from termwise.estimators.base import FormulaRegressor
-from termwise.fitting.resources import Resources
 from termwise.fitting.syre import fit_syre
+from termwise.runtime.resources import Resources
 from termwise.search.syre import Settings
 
 

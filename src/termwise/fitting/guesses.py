@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from termwise.errors import DataWarning, InputError
-from termwise.fitting.demands import Demands
-from termwise.fitting.forms import Form, adapted, read_form
+from termwise.fitting.curve_fit import ParametricFormula, adapted, read_form
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, substitute
 from termwise.model import Model
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.search.constraints import Constraints
 
 _ROWS = 2000
 
@@ -23,15 +23,15 @@ class Guess(NamedTuple):
     is_the_users: bool
 
 
-def gather_guesses(demands: Demands, earlier: Model | None) -> list[list[Guess]]:
+def gather_guesses(constraints: Constraints, earlier: Model | None) -> list[list[Guess]]:
     """Those for each of the model's formulas, checked before the search."""
-    data, settings = demands.data, demands.settings
+    data, settings = constraints.data, constraints.settings
     texts = [settings.guesses] if isinstance(settings.guesses, str | Formula) else settings.guesses
     forms = [read_form(text, settings.grammar.calls) for text in texts or ()]
     own = [Guess(*adapted(form, data), True) for form in forms]
     for guess in own:
         numbers = dict.fromkeys(guess.free, (Constant(1.0),))
-        if not demands.fits(Formula(substitute(guess.formula.tree, numbers))):
+        if not constraints.fits(Formula(substitute(guess.formula.tree, numbers))):
             raise InputError(f"the guess {guess.formula} breaks max_size, operators or max_nesting")
     count = len(data.classes) if len(data.classes) > 2 else 1
     if earlier and (earlier.link != data.link or len(earlier.formulas) != count):
@@ -42,18 +42,20 @@ def gather_guesses(demands: Demands, earlier: Model | None) -> list[list[Guess]]
             formula, absent = adapted(formula, data)
             if absent:
                 raise InputError(f"a warm start needs the column {absent[0]!r}")
-            if demands.fits(formula):
+            if constraints.fits(formula):
                 mine.append(Guess(formula, [], False))
     return guesses
 
 
-def fit_guesses(guesses: Sequence[Guess], problem: Problem, demands: Demands) -> list[Formula]:
+def fit_guesses(
+    guesses: Sequence[Guess], problem: Problem, constraints: Constraints
+) -> list[Formula]:
     rows = problem.rows(slice(None, None, len(problem.y) // _ROWS + 1))
-    rows, fitted = replace(rows, loss=rows.loss.following(rows.y, 0.0)), []
+    rows, fitted = replace(rows, loss=rows.loss.rescaled_to(rows.y, 0.0)), []
     for guess in guesses:
-        form = Form(guess.formula, guess.free, rows)
+        form = ParametricFormula(guess.formula, guess.free, rows)
         fitted.append(form.filled(form.fit()))
-        if guess.is_the_users and not demands.is_safe(fitted[-1]):
+        if guess.is_the_users and not constraints.is_safe(fitted[-1]):
             message = (
                 f"the guess {guess.formula} may be undefined near the data, or break a "
                 "constraint, so it is kept only if it proves to be a law"

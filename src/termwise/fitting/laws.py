@@ -6,28 +6,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from termwise.engine.losses import Loss, robust_deviation
-from termwise.fitting.finishing import Finisher
-from termwise.fitting.polish import polish
+from termwise.fitting.postprocess import Postprocessor
 from termwise.formula import Formula
 from termwise.formula.tree import Constant
+from termwise.losses import Loss, robust_deviation
 from termwise.model.scores import root_mean_square
-from termwise.search.default.driver import Outcome, Search
-from termwise.search.default.panel import FEWEST_ROWS
-from termwise.search.laws.hunt import ROWS, Hunt
-from termwise.search.laws.neat import is_neat, spelled
-from termwise.search.laws.refining import (
+from termwise.optimise.least_squares import ConstantOptimiser
+from termwise.optimise.rounding import round_constants
+from termwise.problem import Problem
+from termwise.search.annealing.driver import Search, SearchResult
+from termwise.search.annealing.ensemble import FEWEST_ROWS
+from termwise.search.laws.context import LawContext
+from termwise.search.laws.driver import ROWS, LawSearch
+from termwise.search.laws.refinement import (
     NODE_NATS,
     TESTABLE_ROWS,
     Law,
-    leaves_only_noise,
     misfit,
     refine,
+    residuals_are_independent,
 )
-from termwise.search.laws.terrain import Terrain
-from termwise.search.laws.views import relatively
-from termwise.search.precise import Constants
-from termwise.search.problem import Problem
+from termwise.search.laws.snapping import is_closed_form, spelled
+from termwise.search.laws.transforms import relatively
 from termwise.search.rescaling import Rescaling
 
 _MOST_COLUMNS, _FEWEST_ROWS = 100, 4
@@ -47,13 +47,17 @@ def _sure_share(seconds: float, max_size: int) -> float:
 
 class LawFinder:
     def __init__(
-        self, search: Search, finisher: Finisher, rescaling: Rescaling, scouted: Outcome
+        self,
+        search: Search,
+        postprocessor: Postprocessor,
+        rescaling: Rescaling,
+        pilot: SearchResult,
     ) -> None:
         """Under a robust loss, a law need not explain the scout's outliers."""
-        self.search, self.finisher, self.rescaling = search, finisher, rescaling
-        self.problem = replace(finisher.problem, loss=Loss())
-        if finisher.problem.loss.family == "huber":
-            formula = rescaling.restore(scouted.formulas[scouted.chosen])
+        self.search, self.postprocessor, self.rescaling = search, postprocessor, rescaling
+        self.problem = replace(postprocessor.problem, loss=Loss())
+        if postprocessor.problem.loss.family == "huber":
+            formula = rescaling.restore(pilot.formulas[pilot.chosen])
             residuals = self.problem.y - self.problem.values(formula)
             limit = _OUTLYING * robust_deviation(residuals) + 1e-5 * np.median(
                 np.abs(self.problem.y)
@@ -65,9 +69,9 @@ class LawFinder:
 
     @property
     def applies(self) -> bool:
-        problem, loss = self.problem, self.finisher.problem.loss
+        problem, loss = self.problem, self.postprocessor.problem.loss
         return (
-            self.search.task.recipe.laws
+            self.search.task.hyperparameters.laws
             and loss.family in ("squared", "huber")
             and loss.tilt == 0.5
             and len(problem.names) <= _MOST_COLUMNS
@@ -76,18 +80,18 @@ class LawFinder:
         )
 
     def _is_allowed(self, formula: Formula) -> bool:
-        demands = self.finisher.demands
-        return demands.fits(formula) and demands.is_monotonic(formula)
+        constraints = self.postprocessor.constraints
+        return constraints.fits(formula) and constraints.is_monotonic(formula)
 
-    def hunt(self, outcome: Outcome) -> None:
+    def hunt(self, outcome: SearchResult) -> None:
         """It starts from the user's guesses, and from what the ordinary search has found."""
-        search, demands = self.search, self.finisher.demands
+        search, constraints = self.search, self.postprocessor.constraints
         self.sample = self.problem.rows(self.random.permutation(len(self.problem.y))[:ROWS])
-        terrain = Terrain(self.sample, self.rescaling, search.setup, search.means.budget)
-        share = _sure_share(search.means.budget.seconds, demands.settings.max_size)
-        law, is_settled, self.is_spent = Hunt(terrain, self._is_allowed, search.means, share).run(
-            int(self.random.integers(2**63)), [*search.task.guesses, *outcome.formulas]
-        )
+        context = LawContext(self.sample, self.rescaling, search.setup, search.means.budget)
+        share = _sure_share(search.means.budget.seconds, constraints.settings.max_size)
+        law, is_settled, self.is_spent = LawSearch(
+            context, self._is_allowed, search.means, share
+        ).run(int(self.random.integers(2**63)), [*search.task.guesses, *outcome.formulas])
         if law and (self.law is None or law.rank() < self.law.rank()):
             self.law = law
         self.is_settled = (
@@ -96,7 +100,7 @@ class LawFinder:
             and self.winner([self.rescaling.restore(f) for f in outcome.formulas]) is not None
         )
 
-    def is_near(self, outcome: Outcome) -> bool:
+    def is_near(self, outcome: SearchResult) -> bool:
         """Whether an ordinary formula fits so well that there is probably a law to find."""
         formula = self.rescaling.restore(outcome.formulas[-1])
         return not self.is_spent and self._error(formula, self.problem) < 0.02
@@ -117,19 +121,23 @@ class LawFinder:
 
     def winner(self, rivals: Sequence[Formula]) -> Formula | None:
         """The finished law, if it is borne out and describes the data more briefly than these."""
-        law, demands = self.law, self.finisher.demands
-        if law is None or (demands.data.groups is not None and not law.is_exact):
+        law, constraints = self.law, self.postprocessor.constraints
+        if law is None or (constraints.data.groups is not None and not law.is_exact):
             return None
         problem = relatively(self.problem) if law.is_relative else self.problem
-        formula = polish(Constants(law.formula, problem, demands.is_monotonic, is_neat))
+        formula = round_constants(
+            ConstantOptimiser(law.formula, problem, constraints.is_monotonic, is_closed_form)
+        )
         error = self._error(formula, self.problem)
         if law.is_relative and not law.is_exact:
             with np.errstate(all="ignore"):
                 shares = problem.values(formula) / problem.y - 1
             error = error if np.median(np.abs(shares)) < _RELATIVE else math.inf
         sample = relatively(self.sample) if law.is_relative else self.sample
-        is_confirmed = error < _CONFIRMED and (law.is_exact or leaves_only_noise(formula, sample))
-        if not (is_confirmed or (error < _PLAUSIBLE and demands.is_safe(formula))):
+        is_confirmed = error < _CONFIRMED and (
+            law.is_exact or residuals_are_independent(formula, sample)
+        )
+        if not (is_confirmed or (error < _PLAUSIBLE and constraints.is_safe(formula))):
             return None
 
         # A loose law is only another ordinary formula, and must also predict as well as those.
@@ -137,7 +145,9 @@ class LawFinder:
         node_nats = 1.0 if is_loose else NODE_NATS
 
         def length(formula: Formula, problem: Problem) -> float:
-            free = [n for n in formula.tree if isinstance(n, Constant) and not is_neat(n.value)]
+            free = [
+                n for n in formula.tree if isinstance(n, Constant) and not is_closed_form(n.value)
+            ]
             return misfit(formula, problem) + node_nats * (formula.size + 2 * len(free))
 
         problems = (self.problem, problem)[: 1 + law.is_relative]
@@ -147,9 +157,9 @@ class LawFinder:
         # The neat constants of a mere approximation are accidents. Where there are too few rows
         # to test, a close fit keeps them, and its margin too.
         if not (is_confirmed or (len(sample.y) < TESTABLE_ROWS and error < _LOOSE)):
-            return self.finisher.finish(formula)
-        options = map(self.finisher.ordered, (spelled(formula), formula.simplify()))
+            return self.postprocessor.finish(formula)
+        options = map(self.postprocessor.ordered, (spelled(formula), formula.simplify()))
         allowed = (
-            f for f in options if self._is_allowed(f) and (is_confirmed or demands.is_safe(f))
+            f for f in options if self._is_allowed(f) and (is_confirmed or constraints.is_safe(f))
         )
         return next(allowed, formula)

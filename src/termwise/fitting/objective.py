@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.losses import HUBER, Loss
 from termwise.errors import InputError
+from termwise.losses import HUBER, Loss
 from termwise.model.scores import LOSSES
-from termwise.search.checks import check_choice, check_number
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.runtime.validation import check_choice, check_number
 
 _SEARCHING, _FINISHING = 0.3, 0.03
 """The widths of the absolute and quantile losses, in the search and in the final fit."""
@@ -55,7 +55,9 @@ class Objective:
         if self.loss == "relative_error" and not y.all():
             raise InputError(f"the loss 'relative_error' is undefined where {target!r} is 0")
 
-    def posed(self, problem: Problem, final: bool = False, scale: Scale | None = None) -> Problem:
+    def apply_to(
+        self, problem: Problem, final: bool = False, scale: Scale | None = None
+    ) -> Problem:
         """For classes, the target must be 1 or 0. A part of a table needs the whole's `scale`."""
         y, weights = problem.y, problem.weights
         if self.loss == "squared_error":

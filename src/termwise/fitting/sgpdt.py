@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.resources import Resources
+from termwise.data.dataset import Dataset
 from termwise.formula import Formula
 from termwise.model import Model
+from termwise.runtime.resources import Resources
 from termwise.search.rescaling import Rescaling
 from termwise.search.sgpdt.chain import Run, search
 from termwise.search.sgpdt.settings import Settings

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.resources import Resources
+from termwise.data.dataset import Dataset
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, total
 from termwise.model import Model
+from termwise.runtime.resources import Resources
 from termwise.search.rescaling import Rescaling
 from termwise.search.syre import Settings, search
 

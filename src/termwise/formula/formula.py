@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from termwise.errors import InputError
 from termwise.formula.calculus import differentiate
+from termwise.formula.cse import Steps
 from termwise.formula.export import export
 from termwise.formula.export.printer import Job
 from termwise.formula.intervals import PROTECTION
@@ -19,7 +20,6 @@ from termwise.formula.operators import Operator
 from termwise.formula.parser import parse
 from termwise.formula.printer import write
 from termwise.formula.simplifier import simplify
-from termwise.formula.steps import Steps
 from termwise.formula.tree import (
     Constant,
     Leaf,

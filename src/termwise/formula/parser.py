@@ -195,9 +195,9 @@ def parse(text: str, defined: Sequence[str] = ()) -> Tree:
     if "where" in text:
         from termwise.formula.definitions import define
 
-        for token, following in pairwise(_tokens(text)):
-            if token[:2] == ("name", "where") and following.kind == "name":
-                defined = [*defined, *map(define, text[following.position :].split(";", 100))]
+        for token, rescaled_to in pairwise(_tokens(text)):
+            if token[:2] == ("name", "where") and rescaled_to.kind == "name":
+                defined = [*defined, *map(define, text[rescaled_to.position :].split(";", 100))]
                 text = text[: token.position]
                 break
     return _whole(_Parser(text, defined))

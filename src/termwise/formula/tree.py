@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from termwise.formula.features import Variable as Variable
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Operator
-from termwise.formula.readings import Variable as Variable
 
 T = TypeVar("T")
 

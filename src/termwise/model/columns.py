@@ -10,8 +10,8 @@ import numpy as np
 
 from termwise.errors import DataWarning, InputError
 from termwise.model.file import field, items
-from termwise.tables.habits import NO_PRECEDENT, Conventions, Precedent
-from termwise.tables.table import Table, listed
+from termwise.tables.dialect import NO_PRECEDENT, Conventions, Precedent
+from termwise.tables.table import Table, format_names
 
 EPOCH = date(1970, 1, 1)
 
@@ -69,7 +69,7 @@ class Column(NamedTuple):
 
     def __str__(self) -> str:
         if self.levels:
-            return f"a category: {listed(self.levels)}"
+            return f"a category: {format_names(self.levels)}"
         unit = f"in days since {self.origin}, " if self.origin else ""
         return f"{unit}fitted from {self.low:.6g} to {self.high:.6g}"
 
@@ -97,7 +97,7 @@ def _classes(table: Table, target: Column) -> np.ndarray:
     """In a text file NA is a missing class, unless it stands among codes such as EU."""
     known = [level for level in target.levels if level]
     labels = table.labels(target.name, known)
-    if known or table.habits.has_types:
+    if known or table.dialect.has_types:
         return labels
     from termwise.tables.cells import means_missing
 

@@ -10,7 +10,7 @@ from termwise.errors import ExtrapolationWarning
 from termwise.formula import Formula
 from termwise.formula.tree import tight_bounds
 from termwise.model.columns import Column
-from termwise.tables.table import Table, listed
+from termwise.tables.table import Table, format_names
 
 Box = dict[str, tuple[float, float]]
 MARGIN = 3.0
@@ -90,7 +90,7 @@ def warn_if_outside(
             new = list(dict.fromkeys(values[name][strange]))
             message = (
                 f"column {name!r} has categories not seen in training, for which every test is "
-                f"false: {listed(new)}, in {table.places(np.flatnonzero(strange))}"
+                f"false: {format_names(new)}, in {table.places(np.flatnonzero(strange))}"
             )
             warnings.warn(message, ExtrapolationWarning, stacklevel=4)
         else:
@@ -101,7 +101,7 @@ def warn_if_outside(
         ends = "; ".join("{!r} from {:.4g} to {:.4g}".format(k, *box[k]) for k in list(far)[:5])
         message = (
             f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
-            f"{listed(list(far))}, where the formula is untested: {table.places(rows)}. "
+            f"{format_names(list(far))}, where the formula is untested: {table.places(rows)}. "
             f"It is known to be safe for {ends}"
         )
         warnings.warn(message, ExtrapolationWarning, stacklevel=4)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from termwise.errors import InputError
-from termwise.tables.output import replacing
+from termwise.tables.output import atomic_write
 
 FORMAT = "termwise-model"
 VERSION = 1
@@ -25,7 +25,7 @@ def write_document(path: Path, content: dict[str, Any]) -> None:
             f"cannot save {path}: the model is larger than the limit of {MAX_BYTES // 2**20} MiB; "
             "shorten the columns' names and categories, or leave some columns out"
         )
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(text + "\n")
 
 

@@ -25,7 +25,7 @@ from termwise.model.fingerprint import fingerprint, were_seen
 from termwise.model.links import linked
 from termwise.model.member import Member, only
 from termwise.model.scores import error
-from termwise.tables.habits import Conventions, Precedent
+from termwise.tables.dialect import Conventions, Precedent
 from termwise.tables.table import Table, as_column, as_table
 
 

@@ -10,8 +10,8 @@ from termwise.model.columns import Column
 from termwise.model.file import field, items
 from termwise.model.member import Member
 from termwise.model.scores import LOSSES
-from termwise.tables.habits import Conventions, Habits
-from termwise.tables.table import listed
+from termwise.tables.dialect import Conventions, TableDialect
+from termwise.tables.table import format_names
 
 if TYPE_CHECKING:
     from termwise.model.model import Model
@@ -33,7 +33,7 @@ def _conventions(document: dict[str, Any]) -> Conventions:
     decimal, dates = (
         field(document, k, str) if k in document else None for k in Conventions._fields
     )
-    return Habits(decimal, dates).conventions
+    return TableDialect(decimal, dates).conventions
 
 
 def document_of(model: "Model") -> dict[str, Any]:
@@ -73,7 +73,7 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
             )
         leaves = [leaf for formula in parsed for leaf in formula.leaves]
         if unknown := [x.name for x in leaves if (x.name, x.reading == "equals") not in kinds]:
-            raise InputError(f"it is damaged: a formula uses the unlisted {listed(unknown)}")
+            raise InputError(f"it is damaged: a formula uses the unlisted {format_names(unknown)}")
         return parsed
 
     signs = field(document, "monotonic", dict) if "monotonic" in document else {}

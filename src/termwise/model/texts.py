@@ -9,7 +9,7 @@ from termwise.formula.export.printer import Job
 from termwise.formula.printer import write_lines, write_name
 from termwise.formula.tree import Constant, Tree, definitions
 from termwise.model.links import likeliest_tree, probability_tree
-from termwise.tables.table import listed
+from termwise.tables.table import format_names
 
 if TYPE_CHECKING:
     from termwise.model.model import Model
@@ -35,7 +35,9 @@ def remarks(model: "Model") -> list[str]:
         found.append("each class's probability is in proportion to exp(log-odds)")
     for word, sign in (("falls", 1), ("rises", -1)):
         if names := [name for name, own in model.monotonic.items() if own == sign]:
-            found.append(f"it never {word} as {listed(names)} rises within the training range")
+            found.append(
+                f"it never {word} as {format_names(names)} rises within the training range"
+            )
     if model.member and model.member.calibration:
         unit = {"relative_error": " times the prediction", "poisson": " times its square root"}
         found.append(model.member.calibration.remark(unit.get(model.loss, "")))
@@ -59,7 +61,9 @@ def _prediction(model: "Model", label: Any) -> tuple[Tree, str]:
     """The tree with the link in it, and what it gives."""
     trees, labels = [formula.tree for formula in model.formulas], list(map(str, model.classes))
     if label is not None and str(label) not in labels:
-        raise InputError(f"{label!r} is not one of the model's classes: {listed(labels) or 'none'}")
+        raise InputError(
+            f"{label!r} is not one of the model's classes: {format_names(labels) or 'none'}"
+        )
     if not labels:
         return (*trees[0], "exp") if model.link == "exp" else trees[0], model.target
     if label is None and len(labels) > 2:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
-from termwise.formula.readings import Key
+from termwise.formula.features import Key
 from termwise.formula.tree import Constant, Tree, substitute
-from termwise.search.problem import Problem
+from termwise.problem import Problem
 
 _SMALLEST, _LARGEST = 1e-4, 1e7
 _NARROWEST = 1e-2

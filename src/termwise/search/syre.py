@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import inline, kernel, routine
 from termwise.engine.evaluation import Machine, assemble, pack, run
-from termwise.engine.lanes import aligned
+from termwise.engine.jit import device_function, inline, kernel
 from termwise.engine.programs import CODES, CONSTANT, NODE, VARIABLE, put
 from termwise.engine.randomness import below, new_stream, uniform
 from termwise.engine.selection import tournament
+from termwise.engine.simd import aligned
 from termwise.errors import InputError
-from termwise.search.checks import check_choice, check_number, check_whole
-from termwise.search.problem import Problem, Progress
+from termwise.problem import Problem, Progress
+from termwise.runtime.validation import check_choice, check_number, check_whole
 
 _BINDINGS = {"add": 2, "sub": 2, "mul": 3, "pdiv": 3, "pow": 4, "max": 1, "min": 1}
 _OPERATORS = np.array([CODES[name] for name in _BINDINGS])
@@ -93,17 +93,17 @@ def express(genome: np.ndarray, reader: Reader) -> None:
         else:
             at = put(program, at, VARIABLE, int(part * reader.columns), 0.0)
         last = k + 1 == genes
-        following = 0 if last else int(genome[k + 1] * len(_OPERATORS))
+        rescaled_to = 0 if last else int(genome[k + 1] * len(_OPERATORS))
         while depth:
             before = waiting[depth - 1]
             if len(genome) > genes:
-                tighter = genome[genes + following] > genome[genes + before]
+                tighter = genome[genes + rescaled_to] > genome[genes + before]
             else:
-                tighter = _USUAL[following] > _USUAL[before]
+                tighter = _USUAL[rescaled_to] > _USUAL[before]
             if tighter and not last:
                 break
             at, depth = put(program, at, _OPERATORS[before], 0, 0.0), depth - 1
-        waiting[depth] = following
+        waiting[depth] = rescaled_to
         depth += 1
 
 
@@ -146,7 +146,7 @@ def _correlation(f: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     return (sfy - sf * sy / total) / np.sqrt(sff * syy)
 
 
-@routine
+@device_function
 def _loss(genome: np.ndarray, reader: Reader, judge: _Judge) -> float:
     """Minus the mean correlation over the folds; infinite if the formula is undefined on a row."""
     express(genome, reader)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
-from termwise.tables.table import Table, listed
+from termwise.tables.table import Table, format_names
 
 SIDES = ("left", "right")
 _TWINS = (("1", "2"), ("0", "1"), ("a", "b"), ("x", "y"), ("l", "r"), SIDES, ("first", "second"))
@@ -34,7 +34,7 @@ def _are_twins(first: str, second: str) -> bool:
 def _by_position(table: Table) -> Table:
     """The same table with its columns named by number, since its own names may repeat."""
     names = [f"column {k}" for k in range(1, len(table.names) + 1)]
-    return Table(names, table.columns, table.rows, table.habits if table.is_file else None)
+    return Table(names, table.columns, table.rows, table.dialect if table.is_file else None)
 
 
 def _holds_text(table: Table) -> list[bool]:
@@ -67,7 +67,7 @@ def text_columns(table: Table) -> tuple[str, str]:
     if len(twins) > 1 and first not in twins:
         raise InputError(f"the texts could be {' or '.join(map(str, twins))}; {advice}")
     if len(texts) > 2 and not twins:
-        message = f"of the text columns {listed(texts)}, the first two are compared; {advice}"
+        message = f"of the text columns {format_names(texts)}, the first two are compared; {advice}"
         warnings.warn(message, DataWarning, stacklevel=4)
     return twins[0] if twins else first
 
@@ -87,7 +87,7 @@ def has_header(table: Table) -> bool:
     ):
         return True
     raise InputError(
-        f"the first row, {listed(table.names)}, could be a header or a pair; "
+        f"the first row, {format_names(table.names)}, could be a header or a pair; "
         "give --header or --no-header, or head the columns left and right"
     )
 
@@ -102,6 +102,6 @@ def without_header(table: Table) -> Table:
         for first, name in zip(table.names, numbered.names, strict=True)
     ]
     rows = np.r_[table.row_numbers[0] - 1 if table.rows else 1, table.row_numbers].astype(int)
-    whole = Table(numbered.names, columns, table.rows + 1, table.habits, rows)
+    whole = Table(numbered.names, columns, table.rows + 1, table.dialect, rows)
     sides = dict(zip(text_columns(whole), SIDES, strict=True))
-    return Table([sides.get(n, n) for n in whole.names], columns, whole.rows, table.habits, rows)
+    return Table([sides.get(n, n) for n in whole.names], columns, whole.rows, table.dialect, rows)

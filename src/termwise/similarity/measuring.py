@@ -11,7 +11,7 @@ from termwise.similarity.measures.catalogue import CATALOGUE, DEFAULTS, Batch
 from termwise.similarity.measures.units import Units
 from termwise.similarity.pairs import Pairs
 from termwise.similarity.taxonomy import Location, open_taxonomy
-from termwise.tables.table import Table, as_column, listed
+from termwise.tables.table import Table, as_column, format_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +60,7 @@ def _built_in(pairs: Pairs, ordered: np.ndarray, names: list[str], taxonomy: Loc
         unknown |= dict.fromkeys(units.unknown)
     if unknown:
         message = (
-            f"the taxonomy lacks {listed(list(unknown))}; "
+            f"the taxonomy lacks {format_names(list(unknown))}; "
             "such words are compared only by the measures that do not need it"
         )
         warnings.warn(message, UnknownTermWarning, stacklevel=4)

@@ -19,10 +19,10 @@ from termwise.similarity.measuring import Measures, Plan, compute, plan
 from termwise.similarity.pairs import Pairs
 from termwise.similarity.taxonomy import Location, open_taxonomy
 from termwise.similarity.words import bare_words, split
-from termwise.tables.table import Table, as_column, listed
+from termwise.tables.table import Table, as_column, format_names
 
 if TYPE_CHECKING:
-    from termwise.search.problem import Problem
+    from termwise.problem import Problem
     from termwise.similarity.training import Trainer
     from termwise.similarity.validation import Correlation
 
@@ -78,7 +78,7 @@ class SimilarityModel:
         return self._formulas.fallback
 
     def _prepare(self, pairs: Pairs, scores: Any, weights: Any) -> tuple["Trainer", "Problem"]:
-        from termwise.fitting.resources import Resources
+        from termwise.runtime.resources import Resources
         from termwise.similarity.training import MIN_PAIRS, Trainer, problem_of
 
         trainer = Trainer(self.method, self.max_size, Resources(self.random_state, self.n_jobs))
@@ -214,7 +214,7 @@ class SimilarityModel:
             if lost := [
                 str(name) for name in field(saved, "functions", list) if not given.get(str(name))
             ]:
-                raise InputError(f"it needs the measure {listed(lost)} to be supplied again")
+                raise InputError(f"it needs the measure {format_names(lost)} to be supplied again")
             planned = dict.fromkeys(main.names) | given
             model = cls(measures=planned, taxonomy=taxonomy or field(saved, "taxonomy", str))
             symbols = "symbols" in saved and field(saved, "symbols", bool)

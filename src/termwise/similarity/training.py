@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from termwise.data.dataset import Dataset
 from termwise.errors import InputError
-from termwise.fitting.dataset import Dataset
-from termwise.fitting.default import fit_default
-from termwise.fitting.resources import Resources
+from termwise.fitting.pipeline import fit_default
 from termwise.fitting.syre import fit_syre
 from termwise.model import Model
+from termwise.problem import Problem
+from termwise.runtime.resources import Resources
+from termwise.runtime.validation import check_choice
 from termwise.search import syre
-from termwise.search.checks import check_choice
-from termwise.search.default.recipe import Recipe
-from termwise.search.default.settings import Settings
-from termwise.search.problem import Problem
+from termwise.search.annealing.hyperparameters import Hyperparameters
+from termwise.search.settings import Settings
 from termwise.similarity.formulas import Formulas
 from termwise.similarity.measures.catalogue import CATALOGUE, CORE, SURFACE
 
@@ -98,7 +98,7 @@ class Trainer:
         data = Dataset.plain(problem, "score")
         padded = Dataset.plain(_with_prior(problem, self.resources.seed), "score")
         model, _ = fit_default(
-            padded, Settings(max_size, edits), self.resources, Recipe(laws=False)
+            padded, Settings(max_size, edits), self.resources, Hyperparameters(laws=False)
         )
         return replace(model, front=tuple(data.member(member.formula) for member in model.front))
 

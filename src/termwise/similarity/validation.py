@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from termwise.search.problem import Problem
+from termwise.problem import Problem
 from termwise.similarity.training import cautious_line
 
 FOLDS = 5

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from termwise.tables import arrays, dates, numerals
-from termwise.tables.habits import CellError, Habits, Precedent, loosely
+from termwise.tables.dialect import CellError, Precedent, TableDialect, normalise_name
 
 _MISSING = (
     r"(?i)^(|na|n/a|n\.a\.?|<na>|nan|nat|null|none|nil|missing|\?|[-" "\u2013\u2014" r"]+|\.|\\N"
@@ -37,13 +37,13 @@ def _mostly(fit: np.ndarray, counts: np.ndarray) -> bool:
 
 def _spelling(label: str) -> str:
     """Also without what a spreadsheet does to a code: leading zeros lost, or ".0" gained."""
-    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", loosely(label))
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", normalise_name(label))
 
 
 class Cells:
-    def __init__(self, column: Any, habits: Habits, is_file: bool) -> None:
+    def __init__(self, column: Any, dialect: TableDialect, is_file: bool) -> None:
         array, is_mixed = arrays.to_arrow(column)
-        self.habits, self.is_file = habits, is_file
+        self.dialect, self.is_file = dialect, is_file
         self.is_category = pa.types.is_dictionary(array.type)
         if self.is_category:
             array = arrays.without_views(array.dictionary).take(array.indices)
@@ -53,7 +53,7 @@ class Cells:
             array, self.stored = array.flatten()
         self.array = arrays.without_views(array)
         self.is_text = pa.types.is_string(self.array.type) or self.array.type == pa.large_string()
-        self.is_text_on_purpose = self.is_text and habits.has_types and not is_mixed
+        self.is_text_on_purpose = self.is_text and dialect.has_types and not is_mixed
         self.is_date = pa.types.is_timestamp(array.type) or pa.types.is_date(array.type)
         self.pandas_type = getattr(array.type, "extension_name", "").removeprefix("pandas.")
 
@@ -135,17 +135,17 @@ class Cells:
         return values, CellError(row, problem + f", nor are {more:,} more" * bool(more))
 
     def _is_exact_past_doubt(self) -> bool:
-        if not self.is_text or self.habits.decimal == ".":
+        if not self.is_text or self.dialect.decimal == ".":
             return True
         texts = self.array if self.stored is None else self._numerals
-        if not self.habits.decimal and numerals.shows_points(texts):
-            self.habits.shown.add(".")
+        if not self.dialect.decimal and numerals.shows_points(texts):
+            self.dialect.shown.add(".")
             return True
         return not pc.any(pc.match_substring(texts, ".")).as_py()
 
     @cached_property
     def _readings(self) -> dict[str, np.ndarray]:
-        return numerals.readings(self._numerals, self.habits.decimal)
+        return numerals.readings(self._numerals, self.dialect.decimal)
 
     def numbers(
         self, evident: Callable[[], set[str]], precedent: Precedent
@@ -163,8 +163,8 @@ class Cells:
         if len(found) > 1 and len(evident()) == 1:
             mark = min(evident())
         elif len(found) > 1:
-            mark = numerals.doubtful_mark(self.text, found, self.habits.separator, precedent)
-        self.habits.shown.add(mark)
+            mark = numerals.doubtful_mark(self.text, found, self.dialect.separator, precedent)
+        self.dialect.shown.add(mark)
         return self._with_strays(found[mark], "number")
 
     def days(self, name: str, precedent: Precedent) -> tuple[np.ndarray, CellError | None]:
@@ -173,7 +173,7 @@ class Cells:
             return dates.days_of(self.array.to_pandas().dt.start_time.to_numpy()), None
         if self.is_date:
             return dates.days_of(np.asarray(self.array)), None
-        days = dates.read_days(self._present, self.habits, name, precedent)
+        days = dates.read_days(self._present, self.dialect, name, precedent)
         return self._with_strays(days, "date")
 
     def labels(self, known: Collection[str]) -> np.ndarray:

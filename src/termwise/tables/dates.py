@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from termwise.tables.habits import DATE_ORDERS, CellError, Habits, Precedent
+from termwise.tables.dialect import DATE_ORDERS, CellError, Precedent, TableDialect
 
 _ISO = "ISO8601"
 _DAYS = (
@@ -75,26 +75,28 @@ def _last_year(years: np.ndarray, precedent: Precedent) -> int | None:
     return None if soon and not lifetime else now
 
 
-def _in_century(days: np.ndarray, habits: Habits, name: str, precedent: Precedent) -> np.ndarray:
+def _in_century(
+    days: np.ndarray, dialect: TableDialect, name: str, precedent: Precedent
+) -> np.ndarray:
     """Dates whose years had two digits, each moved to its century."""
     known = ~np.isnan(days)
     months = np.floor(days[known]).astype("M8[D]").astype("M8[M]")
     years = 1970 + months.astype(int) // 12
-    if not (last := habits.last_years.get(name) or _last_year(years, precedent)):
+    if not (last := dialect.last_years.get(name) or _last_year(years, precedent)):
         raise CellError(int(known.argmax()), "its century is in doubt; write the years in full")
-    habits.last_years[name] = last
+    dialect.last_years[name] = last
     moved = months + (last - years) // 100 * 1200
     days[known] += (moved.astype("M8[D]") - months.astype("M8[D]")).astype(float)
     return days
 
 
-def read_days(cells: Any, habits: Habits, name: str, precedent: Precedent) -> np.ndarray:
+def read_days(cells: Any, dialect: TableDialect, name: str, precedent: Precedent) -> np.ndarray:
     """Days since 1970 began in UTC, and NaN for what is not a date."""
     candidates = [form for cell in cells.drop_null()[:20].to_pylist() for form in forms(cell)]
-    if name in habits.date_forms:
-        candidates = [habits.date_forms[name]]
-    elif habits.dates:
-        candidates = [form for form in candidates if _order(form) in (None, habits.dates)]
+    if name in dialect.date_forms:
+        candidates = [dialect.date_forms[name]]
+    elif dialect.dates:
+        candidates = [form for form in candidates if _order(form) in (None, dialect.dates)]
     texts = np.asarray(cells)
     readings = {form: _convert(texts, form) for form in dict.fromkeys(candidates)}
     if not readings:
@@ -113,6 +115,6 @@ def read_days(cells: Any, habits: Habits, name: str, precedent: Precedent) -> np
         if set(forms(texts[row])) - {habit}:
             raise CellError(row, f"{texts[row]!r} is not written as the other dates are")
     if len(likely) == 1:
-        habits.date_forms[name] = habit
-        habits.shown.update(filter(None, [_order(habit)]))
-    return _in_century(best, habits, name, precedent) if "%y" in habit else best
+        dialect.date_forms[name] = habit
+        dialect.shown.update(filter(None, [_order(habit)]))
+    return _in_century(best, dialect, name, precedent) if "%y" in habit else best

@@ -11,7 +11,7 @@ import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from termwise.errors import InputError
-from termwise.tables.habits import CellError, Habits
+from termwise.tables.dialect import CellError, TableDialect
 from termwise.tables.layout import Layout, find_layout, is_remark
 from termwise.tables.quoting import whole_rows
 from termwise.tables.table import Table
@@ -88,11 +88,11 @@ def _parse(text: str, layout: Layout, above: int) -> tuple[list[Any], np.ndarray
     return columns, numbers, above + count
 
 
-def delimited_blocks(path: Path, habits: Habits) -> Iterator[Table]:
+def delimited_blocks(path: Path, dialect: TableDialect) -> Iterator[Table]:
     with open_text(path) as file:
         text = _lines(file, BLOCK).removeprefix("\ufeff")
         layout = find_layout(text)
-        habits.separator, habits.has_types = layout.separator, False
+        dialect.separator, dialect.has_types = layout.separator, False
         # Each column of each block has a cost of its own, so a wide table gets longer blocks.
         size = BLOCK * (1 + len(layout.names) // _BLOCK_COLUMNS)
         text, above = text[layout.body_start :] + _lines(file, size - BLOCK), layout.header_row
@@ -107,7 +107,7 @@ def delimited_blocks(path: Path, habits: Habits) -> Iterator[Table]:
             except CellError as error:
                 raise InputError(f"row {above + error.row + 1} {error.problem}") from None
             columns, numbers, above = _parse(rows, layout, above)
-            yield Table(layout.names, columns, len(numbers), habits, numbers)
+            yield Table(layout.names, columns, len(numbers), dialect, numbers)
             if not more:
                 return
             text += more

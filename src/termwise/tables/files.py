@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from termwise.errors import InputError
 from termwise.tables.delimited import delimited_blocks, open_text
-from termwise.tables.habits import Habits
+from termwise.tables.dialect import TableDialect
 from termwise.tables.rows import every_row, observations
 from termwise.tables.table import Table
 
@@ -37,14 +37,16 @@ def _ahead(blocks: Iterator[Table]) -> Iterator[Table]:
 class TableFile:
     """A file that can be read any number of times, in blocks of rows that fit in memory."""
 
-    def __init__(self, path: Path, habits: Habits | None = None, aligned: bool = False) -> None:
+    def __init__(
+        self, path: Path, dialect: TableDialect | None = None, aligned: bool = False
+    ) -> None:
         """The path "-" is standard input.
 
         If a result must be `aligned` with the file row for row, empty rows and totals are kept.
         """
         self._rows = every_row if aligned else observations
         self.label = "standard input" if str(path) == "-" else str(path)
-        self.path, self.habits = path, habits or Habits()
+        self.path, self.dialect = path, dialect or TableDialect()
         with self._named():
             if str(path) == "-" or path.is_fifo():
                 self.path = self._scratch("piped")
@@ -91,10 +93,10 @@ class TableFile:
         if self.path.is_dir() or self._opens_with(b"PAR1\x15"):
             from termwise.tables.parquet import parquet_blocks
 
-            return _ahead(parquet_blocks(self.path, self.habits))
+            return _ahead(parquet_blocks(self.path, self.dialect))
         if self._opens_with(b"PK\3\4"):
             return iter([self._sheet])
-        return _ahead(delimited_blocks(self.path, self.habits))
+        return _ahead(delimited_blocks(self.path, self.dialect))
 
     def __iter__(self) -> Iterator[Table]:
         with self._named():
@@ -104,14 +106,14 @@ class TableFile:
     def _sheet(self) -> Table:
         from termwise.tables.workbook import read_sheet
 
-        return read_sheet(self.path, self.habits)
+        return read_sheet(self.path, self.dialect)
 
     def whole(self) -> Table:
         blocks = list(self)
         parts = zip(*(block.columns for block in blocks), strict=True)
         columns = [part[0] if len(part) == 1 else pa.concat_arrays(part) for part in parts]
         numbers = np.concatenate([block.row_numbers for block in blocks])
-        return Table(blocks[0].names, columns, len(numbers), blocks[0].habits, numbers)
+        return Table(blocks[0].names, columns, len(numbers), blocks[0].dialect, numbers)
 
     def text(self) -> str:
         with self._named(), open_text(self.path) as file:

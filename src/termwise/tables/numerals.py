@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from termwise.tables.habits import CellError, Precedent
+from termwise.tables.dialect import CellError, Precedent
 
 _SPACES = " '\u00a0\u202f\u2019"
 _GROUPING = {".": "," + _SPACES, ",": "." + _SPACES}

@@ -26,7 +26,7 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
+def atomic_write(path: Path) -> Iterator[TextIO]:
     """A file to write, which takes the place of `path` only once it is complete."""
     check_writable(path)
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.

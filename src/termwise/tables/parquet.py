@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from termwise.errors import InputError
 from termwise.tables.arrays import without_views
-from termwise.tables.habits import Habits
+from termwise.tables.dialect import TableDialect
 from termwise.tables.table import Table, check_width
 
 _BLOCK_CELLS = 2**21
@@ -58,7 +58,7 @@ def _keys(folder: Path, parts: list[Path]) -> dict[str, Any]:
     return keys
 
 
-def parquet_blocks(path: Path, habits: Habits) -> Iterator[Table]:
+def parquet_blocks(path: Path, dialect: TableDialect) -> Iterator[Table]:
     parts = _parts(path) if path.is_dir() else [path]
     schema = _schema(parts[0])
     if parts[1:]:
@@ -74,7 +74,7 @@ def parquet_blocks(path: Path, habits: Habits) -> Iterator[Table]:
                 batch = batch.select(schema.names).cast(schema) if parts[1:] else batch
                 columns = list(map(without_views, batch.columns))
                 columns += [pa.repeat(values[number], len(batch)) for values in keys.values()]
-                yield Table(names, columns, len(batch), habits, np.arange(len(batch)) + start)
+                yield Table(names, columns, len(batch), dialect, np.arange(len(batch)) + start)
                 start += len(batch)
     if start == 1:
-        yield Table(names, [pa.array([], pa.float64())] * len(names), 0, habits, np.arange(0))
+        yield Table(names, [pa.array([], pa.float64())] * len(names), 0, dialect, np.arange(0))

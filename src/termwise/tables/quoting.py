@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from termwise.tables.habits import CellError
+from termwise.tables.dialect import CellError
 
 _QUOTED = re.compile(r'"(?P<content>(?:[^"]++|"")*+)(?P<close>"?) *')
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+\s*")

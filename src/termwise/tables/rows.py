@@ -21,7 +21,7 @@ def _is_blank(table: Table, position: int) -> np.ndarray:
 
 
 def _empty_rows(table: Table) -> np.ndarray:
-    empty = np.full(table.rows, not table.habits.has_types)
+    empty = np.full(table.rows, not table.dialect.has_types)
     for position in range(len(table.names)):
         if not empty.any():
             break
@@ -43,7 +43,7 @@ def _is_unit(text: str) -> bool:
 
 def _opens_with_units(table: Table, must_be_sure: bool) -> bool:
     """Whether the first row has words, and no number, above several columns of numbers."""
-    if table.habits.has_types or len(table.names) < 2 or table.rows < 2:
+    if table.dialect.has_types or len(table.names) < 2 or table.rows < 2:
         return False
     opening = table.take(slice(200))
     first = []
@@ -52,7 +52,7 @@ def _opens_with_units(table: Table, must_be_sure: bool) -> bool:
         # Dates and identifiers have two digits in a row; units such as m/s2 do not.
         if re.search(r"\d\d", first[-1]) or numerals.are_numbers(pa.array(first[-1:]))[0]:
             return False
-    numeric = [Cells(c[1:], table.habits, True).kind() == "number" for c in opening.columns]
+    numeric = [Cells(c[1:], table.dialect, True).kind() == "number" for c in opening.columns]
     words = [text for text, is_numeric in zip(first, numeric, strict=True) if is_numeric]
     units = [text for text in words if not means_missing(text)]
     is_sure = not must_be_sure or 2 * sum(map(_is_unit, units)) >= max(len(units), 2)
@@ -67,7 +67,7 @@ def _body(blocks: Iterator[Table], must_be_sure: bool) -> Iterator[Table]:
         is_first = block is first
         if len(used) < len(block.names):
             names, columns = [block.names[k] for k in used], [block.columns[k] for k in used]
-            block = Table(names, columns, block.rows, block.habits, block.row_numbers)
+            block = Table(names, columns, block.rows, block.dialect, block.row_numbers)
         if is_first and _opens_with_units(block, must_be_sure):
             message = f"{block.places([0])} has no numbers, so it is taken for units and skipped"
             warnings.warn(message, DataWarning, stacklevel=2)

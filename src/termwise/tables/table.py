@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
-from termwise.tables.habits import NO_PRECEDENT, CellError, Habits, Precedent, loosely
+from termwise.tables.dialect import NO_PRECEDENT, CellError, Precedent, TableDialect, normalise_name
 
 if TYPE_CHECKING:
     from termwise.tables.cells import Cells
@@ -23,7 +23,7 @@ _WITNESSES = 200
 """The columns that are searched for evidence of the decimal mark."""
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
+def format_names(names: Sequence[str], most: int = 12) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(repr(name[:60]) for name in names[:most]) + more
 
@@ -44,12 +44,12 @@ class Table:
         names: Sequence[str],
         columns: Sequence[Any],
         rows: int,
-        habits: Habits | None = None,
+        dialect: TableDialect | None = None,
         row_numbers: np.ndarray | None = None,
     ) -> None:
-        """A file has `habits`, and `row_numbers` as a spreadsheet would show them."""
+        """A file has `dialect`, and `row_numbers` as a spreadsheet would show them."""
         self.names, self.columns, self.rows = tuple(names), columns, rows
-        self.is_file, self.habits = habits is not None, habits or Habits()
+        self.is_file, self.dialect = dialect is not None, dialect or TableDialect()
         self.row_numbers: Any = range(rows) if row_numbers is None else row_numbers
         self._converted: dict[int, Cells] = {}
 
@@ -83,19 +83,25 @@ class Table:
         return {name: at for at, name in enumerate(self.names) if counts[name] == 1}
 
     def has(self, name: str) -> bool:
-        return any(loosely(own) == loosely(name) for own in self.names)
+        return any(normalise_name(own) == normalise_name(name) for own in self.names)
 
     def position(self, name: str) -> int:
         """The column with this name or, failing that, the only one that differs just in case."""
         if name in self._positions:
             return self._positions[name]
-        alike = [at for at, own in enumerate(self.names) if loosely(own) == loosely(name)]
+        alike = [
+            at for at, own in enumerate(self.names) if normalise_name(own) == normalise_name(name)
+        ]
         if len(alike) == 1:
             return alike[0]
         if alike:
             raise InputError(f"{len(alike)} columns are named {name!r}; give each its own name")
         close = get_close_matches(name, self.names, 1)
-        hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(self.names)}"
+        hint = (
+            f"did you mean {close[0]!r}?"
+            if close
+            else f"the columns are {format_names(self.names)}"
+        )
         raise InputError(f"there is no column {name!r}; {hint}")
 
     def fault(self, name: str, row: int, problem: str) -> InputError:
@@ -126,9 +132,9 @@ class Table:
         if len(column) != self.rows:
             raise InputError(f"{self.names[position]!r} has {len(column)} rows, not {self.rows}")
         if not self.is_file:  # A frame outlives its fit, and a block of a file does not.
-            return Cells(column, self.habits, False)
+            return Cells(column, self.dialect, False)
         if position not in self._converted:
-            self._converted[position] = Cells(column, self.habits, True)
+            self._converted[position] = Cells(column, self.dialect, True)
         return self._converted[position]
 
     def _cells(self, name: str) -> "Cells":
@@ -138,12 +144,12 @@ class Table:
         return cells
 
     def _evident_marks(self) -> set[str]:
-        if self.habits.evident_marks is None:
+        if self.dialect.evident_marks is None:
             marks = (
                 self.cells_at(k).evident_marks() for k in range(min(len(self.names), _WITNESSES))
             )
-            self.habits.evident_marks = set().union(*marks)
-        return self.habits.evident_marks
+            self.dialect.evident_marks = set().union(*marks)
+        return self.dialect.evident_marks
 
     def _checked(self, name: str, values: np.ndarray, stray: Any, gaps: bool) -> np.ndarray:
         """A stray word among numbers counts as a gap, where those are allowed."""

@@ -15,10 +15,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from termwise.errors import DataWarning, InputError
 from termwise.tables.arrays import UNCALCULATED, workbook_column
-from termwise.tables.habits import Habits, loosely
+from termwise.tables.dialect import TableDialect, normalise_name
 from termwise.tables.layout import Row, find_header
 from termwise.tables.numerals import without_mark
-from termwise.tables.table import Table, listed
+from termwise.tables.table import Table, format_names
 
 MAX_UNPACKED, MAX_CELLS = 256 * 2**20, 30_000_000
 _CELL = rb'\sr="([A-Z]{1,7})(\d{1,12})"'
@@ -73,8 +73,12 @@ def _number(cell: Any) -> str | None:
 
 def _sheet(book: CalamineWorkbook, wanted: str | None) -> Any:
     if wanted is not None:
-        if not (names := [name for name in book.sheet_names if loosely(name) == loosely(wanted)]):
-            known = listed(book.sheet_names)
+        if not (
+            names := [
+                name for name in book.sheet_names if normalise_name(name) == normalise_name(wanted)
+            ]
+        ):
+            known = format_names(book.sheet_names)
             raise InputError(f"there is no sheet {wanted!r}; the sheets are {known}")
     else:
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -83,17 +87,17 @@ def _sheet(book: CalamineWorkbook, wanted: str | None) -> Any:
     if (first := next(filled, None)) is None:
         raise InputError("it is empty" + ", but for hidden sheets" * (names != book.sheet_names))
     if others := [sheet.name for sheet in filled]:
-        chosen = listed([first.name, *others])
+        chosen = format_names([first.name, *others])
         message = f"reading the first of the sheets {chosen}; --sheet picks another"
         warnings.warn(message, DataWarning, stacklevel=2)
     return first
 
 
-def read_sheet(path: Path, habits: Habits) -> Table:
+def read_sheet(path: Path, dialect: TableDialect) -> Table:
     try:
         with zipfile.ZipFile(path) as archive, path.open("rb") as file:
             _check_size(archive)
-            sheet = _sheet(CalamineWorkbook.from_filelike(file), habits.sheet)
+            sheet = _sheet(CalamineWorkbook.from_filelike(file), dialect.sheet)
             grid = sheet.to_python(skip_empty_area=False)
             is_xlsx = "xl/workbook.xml" in archive.namelist()
             uncalculated = _uncalculated(archive, sheet.name) if is_xlsx else []
@@ -112,7 +116,7 @@ def read_sheet(path: Path, habits: Habits) -> Table:
     for row, k in uncalculated:
         if top <= row < len(grid) and k in columns:
             numbers[k][row - top] = UNCALCULATED
-    habits.has_types = False
+    dialect.has_types = False
     arrays = [workbook_column(list(map(_text, columns[k])), numbers[k]) for k in columns]
     names = [header.cells[k] for k in columns]
-    return Table(names, arrays, rows, habits, np.arange(rows) + top + 1)
+    return Table(names, arrays, rows, dialect, np.arange(rows) + top + 1)

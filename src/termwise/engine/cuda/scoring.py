@@ -9,12 +9,12 @@ import numba
 import numpy as np
 from numba import cuda
 
-from termwise.engine.compiling import kernel
 from termwise.engine.cuda.source import ROWS, kernel_source
 from termwise.engine.evaluation import INSTRUCTION, Machine, assemble, run
-from termwise.engine.lanes import TILE, aligned
+from termwise.engine.jit import kernel
 from termwise.engine.programs import Population
 from termwise.engine.scoring import Target, loss_of
+from termwise.engine.simd import TILE, aligned
 from termwise.formula.operators import OPERATORS
 
 _IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)

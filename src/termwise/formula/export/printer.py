@@ -10,9 +10,9 @@ from itertools import count
 from typing import NamedTuple
 
 from termwise.errors import InputError
+from termwise.formula.cse import distinct_parts
+from termwise.formula.features import READINGS
 from termwise.formula.operators import OPERATORS, Binding
-from termwise.formula.readings import READINGS
-from termwise.formula.steps import distinct_parts
 from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, leaves
 
 _DEEPEST = 24

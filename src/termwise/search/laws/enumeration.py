@@ -12,7 +12,7 @@ _LEAST_SHARE = 0.08
 """A last level of which less than this would fit is not begun."""
 
 
-class Listing(NamedTuple):
+class ExpressionBank(NamedTuple):
     """Entry `k` is `rules[k]` applied to the entries `a[k]` and `b[k]`. The first have no rule."""
 
     values: np.ndarray
@@ -22,15 +22,15 @@ class Listing(NamedTuple):
     operators: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Listing":
+    def of(cls, values: np.ndarray) -> "ExpressionBank":
         none = np.full(len(values), -1)
         return cls(values, none, none, none, none + 1)
 
     def level(self, operators: int) -> range:
         return range(*np.searchsorted(self.operators, [operators, operators + 1]))
 
-    def taken(self, chosen: np.ndarray) -> "Listing":
-        return Listing(*(field[chosen] for field in self))
+    def taken(self, chosen: np.ndarray) -> "ExpressionBank":
+        return ExpressionBank(*(field[chosen] for field in self))
 
 
 def fingerprints(values: np.ndarray) -> np.ndarray:
@@ -40,54 +40,54 @@ def fingerprints(values: np.ndarray) -> np.ndarray:
 
 
 def _level(
-    listing: Listing,
+    bank: ExpressionBank,
     rules: Sequence[Tree],
-    partners: Listing | None,
+    partners: ExpressionBank | None,
     room: int,
     random: np.random.Generator,
-) -> tuple[list[Listing], bool]:
+) -> tuple[list[ExpressionBank], bool]:
     """The entries with one operator more, or about `room` of them; and whether that is all."""
-    level, others = int(listing.operators[-1]), partners or listing
+    level, others = int(bank.operators[-1]), partners or bank
     blocks = []
     for number, rule in enumerate(rules):
         if len(leaves(rule)) == 1:
-            blocks.append((number, listing.level(level), range(1)))
+            blocks.append((number, bank.level(level), range(1)))
         else:
             shares = range(level + 1 if partners else level // 2 + 1)
-            blocks += [(number, listing.level(level - k), others.level(k)) for k in shares]
+            blocks += [(number, bank.level(level - k), others.level(k)) for k in shares]
     share, found = room / sum(len(a) * len(b) for _, a, b in blocks), []
     for number, lefts, rights in blocks if share > _LEAST_SHARE else ():
         count = len(lefts) * len(rights)
         a, b = np.divmod(random.choice(count, int(min(share, 1) * count), False), len(rights) or 1)
         a, b = a + lefts.start, b + rights.start
-        values = compute(rules[number], np, {"a": listing.values[a], "b": others.values[b]})
+        values = compute(rules[number], np, {"a": bank.values[a], "b": others.values[b]})
         size, spread = np.einsum("ij,ij->i", values, values), values - values[:, :1]
         is_usable = np.einsum("ij,ij->i", spread, spread) > _FLATTEST**2 * size
-        made = Listing(values, np.full(len(a), number), a, b, np.full(len(a), level + 1))
+        made = ExpressionBank(values, np.full(len(a), number), a, b, np.full(len(a), level + 1))
         found.append(made.taken(is_usable & (size < _LARGEST**2)))
     return found, share >= 1
 
 
-def listed(
+def enumerate_expressions(
     starts: np.ndarray,
     rules: Sequence[Tree],
-    partners: Listing | None,
+    partners: ExpressionBank | None,
     most: int,
     random: np.random.Generator,
-) -> Listing:
+) -> ExpressionBank:
     """What the rules make of the `starts`, as `a`, with the `partners` or themselves as `b`."""
-    listing, is_whole = Listing.of(starts), True
+    bank, is_whole = ExpressionBank.of(starts), True
     known = fingerprints(starts)
     with np.errstate(all="ignore"):
         while is_whole:
-            count = len(listing.values)
-            found, is_whole = _level(listing, rules, partners, max(most - count, 0), random)
+            count = len(bank.values)
+            found, is_whole = _level(bank, rules, partners, max(most - count, 0), random)
             prints = np.concatenate([known, *(fingerprints(each.values) for each in found)])
             is_new = np.zeros(len(prints), bool)
             is_new[np.unique(prints, return_index=True)[1]] = is_new[:count] = True
             ends = np.cumsum([count, *(len(each.values) for each in found)])
             for k, chosen in enumerate(np.split(is_new, ends)[1:-1]):
                 found[k] = found[k].taken(chosen)
-            listing = Listing(*map(np.concatenate, zip(listing, *found, strict=True)))
-            known, is_whole = prints[is_new], is_whole and len(listing.values) > count
-    return listing
+            bank = ExpressionBank(*map(np.concatenate, zip(bank, *found, strict=True)))
+            known, is_whole = prints[is_new], is_whole and len(bank.values) > count
+    return bank

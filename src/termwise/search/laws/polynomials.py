@@ -6,8 +6,8 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, Tree, Variable, compute, substitute, total
-from termwise.search.laws.views import TRANSFORMS
-from termwise.search.problem import Problem
+from termwise.problem import Problem
+from termwise.search.laws.transforms import TRANSFORMS
 
 _MOST_COLUMNS, _ROWS, _CLOSE = 12, 400, 1e-4
 

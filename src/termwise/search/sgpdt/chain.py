@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.engine.scoring import FLAT
-from termwise.engine.threads import Team
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, Tree, compute
-from termwise.search.problem import Problem, Progress
+from termwise.problem import Problem, Progress
+from termwise.runtime.executors import ThreadExecutor
 from termwise.search.sgpdt.evolution import Evolution
 from termwise.search.sgpdt.settings import Settings
 
@@ -100,8 +100,8 @@ def search(
     problem = problem.rows(random.permutation(rows))
     residual = _Residual(problem, training, settings.fitness)
     run, work = Run([], [], settings), 0
-    with Team(threads) as team, np.errstate(all="ignore"):
-        evolution = Evolution(problem.rows(np.arange(training)), settings, team, device)
+    with ThreadExecutor(threads) as executor, np.errstate(all="ignore"):
+        evolution = Evolution(problem.rows(np.arange(training)), settings, executor, device)
         for _ in range(settings.n_external):
             last = b""
             for program, nodes in evolution.champions(residual.values[:training], random):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import kernel
 from termwise.engine.evaluation import Machine, evaluate, pack
-from termwise.engine.lanes import aligned
+from termwise.engine.jit import kernel
 from termwise.engine.programs import CODES, Population, copy_nodes
 from termwise.engine.randomness import new_stream, restart
 from termwise.engine.scoring import Scorer, Target, score
 from termwise.engine.selection import lexicase, tournament
-from termwise.engine.threads import Team
-from termwise.engine.variation import Grammar, Mutation, initialise, mutate
-from termwise.search.problem import Problem
+from termwise.engine.simd import aligned
+from termwise.engine.variation import Mutation, PrimitiveSet, initialise, mutate
+from termwise.problem import Problem
+from termwise.runtime.executors import ThreadExecutor
 from termwise.search.sgpdt.settings import Settings
 
 _SHARE = 5_000_000
@@ -67,12 +67,12 @@ class Evolution:
         self,
         train: Problem,
         settings: Settings,
-        team: Team,
+        executor: ThreadExecutor,
         device: str = "cpu",
         names: Sequence[str] = (),
     ) -> None:
         """`names` are operators to use in place of the paper's."""
-        self.train, self.settings, self.team = train, settings, team
+        self.train, self.settings, self.executor = train, settings, executor
         self.columns = pack(train.columns)
         self.device = None
         if device == "cuda":
@@ -80,15 +80,15 @@ class Evolution:
 
             self.device = DeviceScorer(self.columns)
         operators = np.array([CODES[name] for name in names or settings.operators])
-        grammar = Grammar(operators, len(train.names), _CONSTANT_CHANCE, _LEAF_CHANCE)
+        grammar = PrimitiveSet(operators, len(train.names), _CONSTANT_CHANCE, _LEAF_CHANCE)
         self.mutation = Mutation(grammar, settings.mutation_depth, float(settings.leaf_bias))
-        self.streams = [new_stream() for _ in range(team.size)]
+        self.streams = [new_stream() for _ in range(executor.size)]
         self._allocate(2**settings.init_depth + 2**settings.mutation_depth + 64)
 
     def _allocate(self, room: int) -> None:
         self.current = Population.empty(self.settings.population_size, room)
         self.spare = Population.empty(self.settings.population_size, room)
-        self.scorers = [Scorer.sized(self.current) for _ in range(self.team.size)]
+        self.scorers = [Scorer.sized(self.current) for _ in range(self.executor.size)]
 
     def _make_room_for_children(self) -> None:
         """Programs have no size limit, so their rows widen as they grow."""
@@ -129,7 +129,7 @@ class Evolution:
             self._make_room_for_children()
             self.current, self.spare = self.spare, self.current
         work = nodes * (self.columns.shape[1] + _BREEDING_ROWS)
-        shares = 1 if self.device else min(self.team.size, 1 + work // _SHARE)
+        shares = 1 if self.device else min(self.executor.size, 1 + work // _SHARE)
         members = self.settings.population_size
 
         def task(share: int) -> None:
@@ -141,7 +141,7 @@ class Evolution:
             else:
                 score(self.current, first, last, self.columns, target, self.scorers[share])
 
-        self.team.run(task, shares)
+        self.executor.run(task, shares)
 
     def champions(
         self, residual: np.ndarray, random: np.random.Generator

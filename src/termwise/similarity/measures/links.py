@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from termwise.engine.compiling import kernel
+from termwise.engine.jit import kernel
 from termwise.similarity.measures.senses import greatest
 from termwise.similarity.measures.units import Sparse, Units
 from termwise.similarity.measures.vectors import dots

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termwise.engine.compiling import inline, kernel
+from termwise.engine.jit import inline, kernel
 from termwise.similarity.measures.units import Sparse, Units
 
 CLASSIC = ("path", "lch", "wup", "li", "res", "lin", "jcn", "faith", "wpath")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from termwise.engine.compiling import kernel
+from termwise.engine.jit import kernel
 from termwise.similarity import spaces
 from termwise.similarity.taxonomy import Taxonomy
 from termwise.similarity.words import STOP_WORDS, is_content, is_symbol

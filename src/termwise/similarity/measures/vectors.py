@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from termwise.engine.compiling import inline, kernel
+from termwise.engine.jit import inline, kernel
 from termwise.similarity import spaces
 from termwise.similarity.measures.units import Sparse, Units
 

@@ -68,8 +68,8 @@ class Lexicon:
         irregular = self._irregular.get(word)
         if irregular is None:
             return regular_bases(word)
-        settled = {kind for _, kind in irregular}
-        return irregular + [base for base in regular_bases(word) if base[1] not in settled]
+        condition_on = {kind for _, kind in irregular}
+        return irregular + [base for base in regular_bases(word) if base[1] not in condition_on]
 
     def entries(self, term: str) -> list[tuple[int, int]]:
         """The terms that this may be a form of, each with the part of speech that it must be."""

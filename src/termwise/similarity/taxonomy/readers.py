@@ -9,7 +9,7 @@ from termwise.errors import InputError
 from termwise.similarity.taxonomy.source import Sense, Source
 from termwise.similarity.words import NOUN
 from termwise.tables.files import TableFile
-from termwise.tables.table import Table, listed
+from termwise.tables.table import Table, format_names
 
 _MESH_LINE = re.compile(r"(.*\S)\s*;\s*([A-Z][0-9]{2}(?:\.[0-9]+)*)")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
@@ -90,7 +90,7 @@ def _table(table: Table) -> Source:
     if not (table.has("child") and table.has("parent")):
         raise InputError(
             "it is not a taxonomy: expected WordNet, MeSH's mtrees file, an OBO file, or a table "
-            f"with the columns child and parent (this has {listed(table.names)})"
+            f"with the columns child and parent (this has {format_names(table.names)})"
         )
     source, numbers = Source(), dict[str, int]()
 

@@ -1,0 +1,1 @@
+"""The constants of a given formula, in float64."""

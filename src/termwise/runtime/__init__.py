@@ -1,0 +1,1 @@
+"""What a fit runs on: its budget, threads or cluster, and checkpoint."""

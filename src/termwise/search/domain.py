@@ -1,0 +1,71 @@
+"""The region round the training rows in which a formula must be safe, and should be tame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from termwise.engine.evaluation import pack
+from termwise.formula.features import Variable
+from termwise.losses import FAMILIES
+from termwise.model.domain import widened
+from termwise.problem import Problem
+
+_PROBES = 256
+_TAIL, _NEW_ROWS = 12, 1000
+"""The values that show how a column nears zero, and the new rows to allow for each old one."""
+
+
+def _towards_zero(boxes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each box of the columns' ends, moved as near to zero as new rows may come.
+
+    A column spread evenly from 0 to 1 holds no zero, yet `0.01/x` would be huge on some new row.
+    Hill's index of the tail of `1/x` is 1 for such a column and near 0 for one that keeps its
+    distance. It is squared to spare those in between, such as lognormal ones.
+    """
+    boxes, count = boxes.copy(), min(_TAIL, columns.shape[1] - 1)
+    for side, sign in enumerate((1, -1)):
+        chosen = (sign * columns > 0).all(axis=1) & (count > 0)
+        least = np.partition(sign * columns[chosen], count, axis=1)[:, : count + 1]
+        tail = np.log(least[:, -1:] / least[:, :-1]).sum(axis=1) / max(count, 1)
+        nearest = least.min(axis=1) / _NEW_ROWS ** (np.minimum(tail, 1) ** 2)
+        boxes[:, chosen, side] = sign * np.minimum(sign * boxes[:, chosen, side], nearest)
+    return boxes
+
+
+class Domain(NamedTuple):
+    boxes: np.ndarray
+    """The columns' ends with the margin, then without; each has a row for the spare column."""
+    probes: np.ndarray
+    """Packed rows unlike the training rows, on which predictions should stay plausible."""
+    low: float
+    high: float
+    """The target's range, on the formula's scale."""
+    extra: np.ndarray
+    """For each column, the nodes beyond one that it takes to print, as in `missing(x)`."""
+
+    @classmethod
+    def round(
+        cls, problem: Problem, safe: np.ndarray, ranges: np.ndarray, random: np.random.Generator
+    ) -> "Domain":
+        """Half of the probes have one column a range outside; half mix two rows' values."""
+        columns, y = problem.columns, FAMILIES[problem.loss.family].link(problem.y)
+        outside, mixed, other = (
+            columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
+        )
+        ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:])
+        ends, safe = _towards_zero(np.array([ends, safe]), columns)
+        ends = ends.ravel()
+        pushed = np.arange(max(_PROBES, len(ends)))
+        outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
+        mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
+        boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
+        boxes[:, :-1] = safe, ranges
+        extra = np.array([Variable.of(name).size - 1 for name in problem.names])
+        return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()), extra)
+
+    def only(self, columns: np.ndarray) -> "Domain":
+        """For a problem that has just these of the columns, in this order."""
+        boxes = self.boxes.take(np.append(columns, -1), axis=1)
+        return self._replace(
+            boxes=boxes, probes=pack(self.probes[columns]), extra=self.extra[columns]
+        )
