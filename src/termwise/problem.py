@@ -1,4 +1,4 @@
-"""What every search is given: float64 columns that are safe to round to float32."""
+"""Rows to fit, in float64, and the loss to fit them under."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +11,14 @@ from termwise.engine.autodiff import Batch
 from termwise.engine.programs import decode, encode
 from termwise.formula import Formula
 from termwise.formula.features import Key
-from termwise.losses import Loss
+from termwise.losses import Loss, Objective
 
 T = TypeVar("T")
 Progress = Callable[[float], None]
 """Told, now and then, what share of the search is done."""
 _BLOCK = 8192
+_DOUBT = 0.2
+"""How many rows in all are taken to be mislabelled, which keeps the log-odds finite."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,36 @@ class Problem:
             weights=self.weights[chosen],
             offsets=None if self.offsets is None else self.offsets[chosen],
         )
+
+    def followed_by(self, other: "Problem") -> "Problem":
+        weights = np.r_[self.weights, other.weights]
+        return replace(
+            self,
+            columns=np.hstack([self.columns, other.columns]),
+            y=np.r_[self.y, other.y],
+            weights=weights / weights.mean(),
+            offsets=None if self.offsets is None else np.r_[self.offsets, other.offsets],
+        )
+
+    @property
+    def scale(self) -> tuple[int, float]:
+        """The rows and the target's usual size, which the parts of one table must share."""
+        return len(self.y), float(np.abs(self.y).mean()) or 1.0
+
+    def under(
+        self, objective: Objective, final: bool = False, scale: tuple[int, float] | None = None
+    ) -> "Problem":
+        """As the search takes it, or the `final` fit. For classes, the target must be 1 or 0."""
+        kind, y, weights = objective.kind, self.y, self.weights
+        rows, size = scale or self.scale
+        if kind.is_for_classes:
+            doubt = _DOUBT / (rows + 2 * _DOUBT + 2)
+            y = doubt + (1 - 2 * doubt) * y
+        if kind.is_relative:
+            weights = weights * (size / y) ** 2
+            weights = weights if scale else weights / weights.mean()
+        loss = Loss(kind.family, size, objective.level, kind.widths[final])
+        return replace(self, y=y, weights=weights, loss=loss)
 
     def only(self, names: list[Any]) -> "Problem":
         columns = np.array([self.by_name[name] for name in names])

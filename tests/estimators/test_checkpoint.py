@@ -13,8 +13,8 @@ from sklearn.datasets import make_friedman1
 
 from termwise import InputError, SymbolicRegressor, load
 from termwise.data.dataset import Dataset
-from termwise.fitting.objective import Objective
 from termwise.fitting.pipeline import fit_default
+from termwise.losses import Objective
 from termwise.runtime.resources import Resources
 from termwise.search.settings import Settings
 

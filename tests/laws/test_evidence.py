@@ -8,12 +8,13 @@ from termwise import Formula, SymbolicRegressor
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget, Work
 from termwise.search.annealing.chain import Chain
-from termwise.search.annealing.hyperparameters import HYPERPARAMETERS
-from termwise.search.annealing.worker import Setup
+from termwise.search.annealing.space import SearchSpace
 from termwise.search.domain import Domain
 from termwise.search.laws.context import LawContext
 from termwise.search.laws.decomposition import Subproblem
-from termwise.search.laws.refinement import residuals_are_independent
+from termwise.search.laws.evidence import noise_bound, residuals_are_independent
+from termwise.model import Column
+from termwise.search.constraints import Constraints
 from termwise.search.laws.restarts import Restart, run_epoch
 from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
@@ -42,15 +43,24 @@ def test_a_part_is_not_bound_by_another_columns_constraint(random):
     a, b, c = columns
     problem = Problem(("a", "b", "c"), columns, a + b + 40 / c, np.ones(300))
     ends = np.c_[columns.min(axis=1), columns.max(axis=1)]
-    domain = Domain.round(problem, ends, ends, random)
-    setup = Setup(domain, 30, HYPERPARAMETERS, Settings().grammar, np.array([[0, 1]]))
-    context = LawContext(problem, Rescaling.of(problem), setup, Budget(Settings(), 300))
+    described = [Column(name, *pair) for name, pair in zip("abc", ends, strict=True)]
+    constraints = Constraints(30, Settings().grammar, {"a": 1}, described, problem.names)
+    context = LawContext(problem, constraints, Budget(), random)
     whole = context.runners[0]
-    subproblem = Subproblem(*np.subproblem(problem.program(Formula.parse("a + b + 40/c")), [3, 6]))
-    for view in range(50, 56):
-        restart = Restart(view, Chain(whole.constant, view, 256), subproblem)
+    subproblem = Subproblem(*np.split(problem.program(Formula.parse("a + b + 40/c")), [3, 6]))
+    for seed in range(50, 56):
+        restart = Restart(Chain(whole.constant, seed, 256), seed, subproblem=subproblem)
         _, (front, _), _ = run_epoch(context, (restart, Work(400, np.inf, np.inf)))
         assert min(map(front.loss, front.members)) < 1e-4 * problem.y.var()
-    part = domain.only(subproblem.columns)
+    part = whole.space.domain.only(subproblem.columns)
     assert part.boxes[1, 0] == pytest.approx(ends[2])
     assert part.boxes.shape == (2, 2, 2)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1, 0.5])
+def test_the_closest_rows_bound_the_noise(noise, random):
+    x = random.random((1, 1000))
+    y = np.sin(90 * x[0]) + random.normal(0, noise, 1000)
+    bound = noise_bound(Problem(("x",), x, y, np.ones(1000)))
+    assert bound == pytest.approx(noise / y.std(), rel=0.3, abs=0.005)
+    assert noise_bound(Problem(("x",), x, y.round(), np.ones(1000))) == np.inf

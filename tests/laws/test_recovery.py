@@ -10,7 +10,7 @@ import sympy
 from sklearn.base import clone
 
 from termwise import Formula, SymbolicRegressor
-from termwise.search.laws.driver import LawResult, LawSearch
+from termwise.search.laws.driver import LawSearch
 from termwise.search.laws.refinement import Law
 
 ROOT = Path(__file__).parents[2]
@@ -74,10 +74,10 @@ def test_the_srbench_entry(as_array):
     assert entry["complexity"](est) == 7
 
 
-def test_an_ordinary_formula_that_is_a_shorter_law_gets_neat_constants(monkeypatch):
+def test_an_ordinary_formula_that_is_a_shorter_law_gets_closed_forms(monkeypatch):
     text = "0.238732414637843*a*sin(b)*cos(b)*(square(c) - 1)/(c + 1)/(c - 1)"
     long = Law(text, nats=80, length=0, is_relative=False, is_exact=True)
-    monkeypatch.setattr(LawSearch, "run", lambda *_: LawResult(long, False, True))
+    monkeypatch.setattr(LawSearch, "run", lambda *_: long)
     y = 3 / 8 / np.pi * X.a * np.sin(2 * X.b)
     fitted = SymbolicRegressor(guesses=["-0.1*a*sin(-2*b)"]).fit(X, y)
     assert str(fitted.formula_) == "0.375*a*sin(2*b)/pi"

@@ -4,9 +4,10 @@ from hypothesis import given
 
 from termwise import Formula
 from termwise.problem import Problem
+from termwise.search.laws import refine
+from termwise.search.laws.evidence import residuals_are_independent
 from termwise.search.laws.identities import factored, tidied
-from termwise.search.laws.refinement import refine, residuals_are_independent
-from termwise.search.laws.snapping import spelled
+from termwise.selection.closed_forms import in_closed_form
 from tests.strategies import NAMES, formulas
 
 COLUMNS = np.random.default_rng(0).uniform([[0.5], [-2], [1]], 3, (3, 400))
@@ -68,7 +69,7 @@ def test_identities(text, simplest):
 def test_constants_snap(start, law, noise, random):
     y = Formula.parse(law).evaluate(ROWS) + random.normal(0, noise, 400)
     found = refine(Formula.parse(start), problem(y), False, lambda formula: True)
-    assert (str(spelled(found.formula)), found.is_exact) == (law, not noise)
+    assert (str(in_closed_form(found.formula)), found.is_exact) == (law, not noise)
 
 
 def test_arbitrary_constants_rarely_snap(random):

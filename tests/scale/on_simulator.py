@@ -1,11 +1,10 @@
 """Run by test_cuda.py in a process of its own, since Numba picks its simulator on import."""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 
-from termwise import SGPDTRegressor, SymbolicRegressor
+from termwise import SGPDTRegressor
 from termwise.engine.cuda.scoring import DeviceScorer
 from termwise.engine.evaluation import pack
 from termwise.engine.programs import CODES, Population
@@ -14,7 +13,6 @@ from termwise.engine.scoring import Target
 from termwise.engine.variation import PrimitiveSet, initialise
 from termwise.formula.operators import OPERATORS
 from termwise.problem import Problem
-from termwise.search.annealing import gpu_proposals
 
 warnings.simplefilter("ignore", RuntimeWarning)
 random = np.random.default_rng(0)
@@ -49,15 +47,5 @@ def sgpdt_finds_what_the_processor_finds():
     np.testing.assert_allclose(gpu.predict(columns.T), cpu.predict(columns.T), 1e-5)
 
 
-def the_default_search_scores_terms_there():
-    gpu_proposals.SETTINGS = replace(gpu_proposals.SETTINGS, population_size=6, n_internal=1)
-    launches, score = [], DeviceScorer.score
-    DeviceScorer.score = lambda *arguments: launches.append(score(*arguments))
-    X, noisy = columns.T[:25], y[:25] + random.normal(0, 0.1, 25)
-    assert SymbolicRegressor(max_iter=200, device="cuda").fit(X, noisy).score(X, noisy) > 0.6
-    assert len(launches) > 10
-
-
 scores_agree_with_numpy()
 sgpdt_finds_what_the_processor_finds()
-the_default_search_scores_terms_there()

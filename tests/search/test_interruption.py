@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from termwise.data.dataset import Dataset
-from termwise.fitting.objective import Objective
 from termwise.fitting.pipeline import fit_default
+from termwise.losses import Objective
 from termwise.runtime.resources import Resources
 from termwise.search.settings import Settings
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import curve_fit
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from termwise.search.annealing import Hyperparameters
 
 from termwise import Formula
 from termwise.engine.autodiff import NO_SITE, Batch, Tape, residuals_and_jacobian
@@ -23,11 +24,12 @@ from termwise.problem import Problem
 from termwise.runtime.budget import Budget
 from termwise.search.annealing.chain import ChainRunner
 from termwise.search.annealing.compiled.reparameterise import ABSORPTION, remove_redundant_constants
-from termwise.search.annealing.hyperparameters import HYPERPARAMETERS
-from termwise.search.annealing.worker import Setup
+from termwise.search.annealing.space import SearchSpace
 from termwise.search.domain import Domain
 from termwise.search.grammar import USUAL as SEARCHED
 from termwise.search.settings import Settings
+from termwise.search.annealing.compiled.objective import excess_nats
+from termwise.selection.description_length import structure_nats
 from tests.strategies import NAMES, formulas
 
 COLUMNS = np.random.default_rng(0).uniform(0.2, 0.9, (3, 150))
@@ -41,6 +43,7 @@ def callable_from_python(device_function):
 run_sweep, run_tighten, run_bounded = map(
     callable_from_python, (residuals_and_jacobian, remove_redundant_constants, is_bounded)
 )
+run_excess = callable_from_python(excess_nats)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -101,11 +104,21 @@ def test_constants_agree_with_curve_fit(random):
 
     y = law(COLUMNS[0], 3, -2) + random.normal(0, 0.02, 150)
     problem = Problem(NAMES, COLUMNS, y, np.ones(150))
-    domain = Domain.round(problem, widened(COLUMNS, 1), widened(COLUMNS, 0), random)
-    setup = Setup(domain, 10, HYPERPARAMETERS, Settings().grammar, np.zeros((0, 2), int))
+    domain = Domain.around(problem, widened(COLUMNS, 1), widened(COLUMNS, 0), random)
+    space = SearchSpace(domain, 10, Hyperparameters(), Settings().grammar, np.zeros((0, 2), int))
     start = encode(Formula.parse("2.5*exp(-1.5*a)").tree, NAMES)
-    fitted = ChainRunner(problem, setup, Budget(Settings(), 150)).score(start).program(6)
+    fitted = ChainRunner(problem, space, Budget()).score(start).program(6)
     assert fitted["value"][:2] == pytest.approx(curve_fit(law, COLUMNS[0], y)[0], 1e-3)
+
+
+@given(formulas(leaves=8))
+def test_the_compiled_search_charges_the_criterions_structure(formula):
+    names, random = (*NAMES, *map(str, range(27))), np.random.default_rng(0)
+    wide = Problem(names, columns := np.tile(COLUMNS, (10, 1)), COLUMNS[0], np.ones(150))
+    domain = Domain.around(wide, widened(columns, 1), widened(columns, 0), random)
+    rules = SearchSpace(domain, 9, Hyperparameters(), Settings().grammar, np.zeros((0, 2), int)).rules
+    excess = run_excess(encode(formula.tree, names), rules, np.zeros(formula.size, np.int64))
+    assert formula.size + excess == pytest.approx(structure_nats(formula, 30))
 
 
 def tightened(formula):
@@ -151,7 +164,7 @@ def test_probes_near_zero_only_where_the_values_run_on_towards_it():
     columns = np.array([even, -even, even + 0.1, np.ceil(20 * even)])
     problem = Problem(("a", "b", "c", "d"), columns, even, np.ones(150))
     random = np.random.default_rng(0)
-    domain = Domain.round(problem, widened(columns, 3), widened(columns, 0), random)
+    domain = Domain.around(problem, widened(columns, 3), widened(columns, 0), random)
     nearest = np.abs(columns).min(axis=1)
     assert np.abs(domain.probes[:4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 4, 4])
     assert np.abs(domain.boxes[0, :4]).min(axis=1) == pytest.approx(nearest / [1000, 1000, 10, 10])

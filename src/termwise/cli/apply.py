@@ -90,7 +90,7 @@ def score(
     y, response = map(np.concatenate, zip(*pairs, strict=True))
     if not len(y):
         raise InputError(f"{data} has no rows")
-    figures = summary(model.loss, model.quantile, y, response)
+    figures = summary(model.objective, y, response)
     width = max(map(len, ["rows", *figures]))
     print(f"{'rows':<{width}}  {len(y)}")
     for name, value in figures.items():

@@ -119,7 +119,7 @@ def fit(
     from termwise.data.dataset import Dataset
     from termwise.data.options import ColumnOptions, blocks_of
     from termwise.fitting.holdout import hold_out, withhold
-    from termwise.fitting.objective import Objective
+    from termwise.losses import CLASSIFICATION, Objective
     from termwise.runtime.resources import Resources
 
     if both := set(rising or ()) & set(falling or ()):
@@ -141,7 +141,7 @@ def fit(
         raise InputError("--checkpoint and -o name the same file")
     request = ColumnOptions(target, weight, group, use or (), drop or (), category or ())
     blocks = blocks_of(open_data(data, decimal, dates, sheet), request, loss)
-    objective = Objective("log_loss") if blocks.roles.target.levels else objective
+    objective = CLASSIFICATION if blocks.roles.target.levels else objective
     dataset = Dataset.gather(blocks, objective, whole=method != Method.TERMWISE)
     if dataset.classes:
         note(f"{dataset.target!r} holds {len(dataset.classes)} classes, so this is a classifier.")
@@ -173,7 +173,7 @@ def constants(
     from termwise.data.dataset import Dataset
     from termwise.data.options import ColumnOptions, blocks_of
     from termwise.fitting.curve_fit import columns_in, fit_form, read_form
-    from termwise.fitting.objective import Objective
+    from termwise.losses import Objective
 
     check_output(output, data)
     form, file = read_form(formula), open_data(data, decimal, dates, sheet)

@@ -5,6 +5,7 @@ from typing import Any
 
 from termwise.data.dataset import Dataset
 from termwise.errors import InputError
+from termwise.losses import Objective
 from termwise.model import Model
 from termwise.runtime.resources import Resources, progress_bar
 from termwise.search.settings import Settings
@@ -36,7 +37,7 @@ class MethodRunner:
             raise InputError(f"--{option} does not apply to --method {self.method}")
 
     def fit(self, data: Dataset, label: str) -> Model:
-        if data.objective.loss != "squared_error" and self.method != "termwise":
+        if data.objective != Objective() and self.method != "termwise":
             raise InputError(f"--method {self.method} fits numbers by their squared error only")
         with progress_bar(label) as progress:
             resources = replace(self.resources, progress=progress)

@@ -46,7 +46,6 @@ def show(
     sheet: Sheet = None,
 ) -> None:
     """Print the formula, what its terms and columns contribute, and the best one at each size."""
-    from termwise.model.scores import LOSSES
 
     model, table = open_model(model_path, max_size), None
     if data:
@@ -73,7 +72,7 @@ def show(
     if model.member and model.member.constants:
         print("\nConstants, with their standard errors given the formula's form")
         print("\n".join(f"  {estimate}" for estimate in model.member.constants))
-    measure = f"training {LOSSES[model.loss]}"
+    measure = f"training {model.objective.kind.metric}"
     print(f"\n  size  {measure}  formula")
     for member in model.front:
         mark, text = "*" if member is model.member else " ", "; ".join(map(str, member.formulas))

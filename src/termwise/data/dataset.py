@@ -15,14 +15,11 @@ from termwise.data.sampling import draw_sample, sample_size
 from termwise.data.schema import choose_inputs, column_of
 from termwise.data.statistics import survey
 from termwise.errors import InputError
-from termwise.fitting.objective import Objective
 from termwise.formula import Formula
-from termwise.formula.features import Key, Variable
+from termwise.losses import Objective
 from termwise.model import Column, Member, Model
 from termwise.model.contributions import Importance, sample_rows
-from termwise.model.domain import span
 from termwise.model.links import linked
-from termwise.model.scores import error
 from termwise.problem import Problem
 from termwise.tables.dialect import Conventions
 from termwise.tables.table import MAX_COLUMNS, Table, as_column, as_table, is_partitioned
@@ -97,7 +94,7 @@ class Dataset:
             first = parts[0].inputs
         roles = Roles(
             choose_inputs(first, use or first.names, insist=bool(use)),
-            column_of(target, "category" if objective.loss == "log_loss" else "number"),
+            column_of(target, "category" if objective.kind.is_for_classes else "number"),
             None if weights is None else weight,
             None if groups is None else group,
         )
@@ -196,11 +193,6 @@ class Dataset:
             data = replace(self, problem=encoding.screened(block.take(~held)).problem(block))
         return data.rows(~held), data.rows(held)
 
-    def ranges(self, margin: float) -> dict[Key, tuple[float, float]]:
-        """Each variable's range, `margin` ranges wider."""
-        box = {column.name: span(column, margin) for column in self.columns}
-        return {leaf.key: leaf.interval(box) for leaf in map(Variable.of, self.problem.names)}
-
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -210,9 +202,9 @@ class Dataset:
         return self.whole.rows if self.whole else len(self.problem.y)
 
     def _bare(self, formulas: Sequence[Formula], method: str = "") -> Model:
-        loss, tilt = self.objective.loss, self.objective.tilt
+        loss, level = self.objective.loss, self.objective.level
         return Model(
-            tuple(formulas), self.target, self.columns, (), method, None, loss, tilt, self.classes
+            tuple(formulas), self.target, self.columns, (), method, None, loss, level, self.classes
         )
 
     @property
@@ -223,8 +215,10 @@ class Dataset:
         return linked(self.link, [formula.evaluate(rows.by_name) for formula in formulas])
 
     def member(self, *formulas: Formula) -> Member:
-        problem, loss, tilt = self.problem, self.objective.loss, self.objective.tilt
-        measured = error(loss, tilt, problem.y, self.response(formulas, problem), problem.weights)
+        problem = self.problem
+        measured = self.objective.error(
+            problem.y, self.response(formulas, problem), problem.weights
+        )
         importance = Importance.of(self._bare(formulas).labelled, self.examples, self.columns)
         return Member(formulas, measured, importance)
 

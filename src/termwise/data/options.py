@@ -6,6 +6,7 @@ from typing import NamedTuple
 from termwise.data.blocks import Blocks, Part, Roles
 from termwise.data.schema import choose_inputs, column_of
 from termwise.errors import InputError
+from termwise.losses import LOSSES
 from termwise.model import Column
 from termwise.tables.table import Table
 
@@ -22,7 +23,7 @@ class ColumnOptions(NamedTuple):
 
     def _target(self, first: Table, name: str, loss: str | None) -> Column:
         """Text and truth values are classes, unless another loss was asked for."""
-        if loss not in (None, "log_loss"):
+        if loss and not LOSSES[loss].is_for_classes:
             return Column(name)
         labels = set(first.take(slice(1000)).labels(name, ("false", "true"))) - {""}
         if labels and labels <= {"true", "false"}:

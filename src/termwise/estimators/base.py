@@ -15,6 +15,7 @@ from termwise.data.dataset import Dataset
 from termwise.data.partitions import partition_table
 from termwise.errors import InputError
 from termwise.formula import Formula
+from termwise.losses import Objective
 from termwise.model import Model
 from termwise.tables.table import Table, as_table, is_partitioned
 
@@ -101,7 +102,7 @@ class FormulaEstimator(BaseEstimator):
         check_is_fitted(self)
         model = self.model_
         rows = [(m.size, m.error, m.formulas if m.formulas[1:] else m.formula) for m in model.front]
-        error = "rmse" if model.loss == "squared_error" else "loss"
+        error = "rmse" if model.objective == Objective() else "loss"
         return pd.DataFrame(rows, columns=["size", error, "formula"])
 
     def select(self, max_size: int) -> Self:

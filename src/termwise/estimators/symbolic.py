@@ -2,9 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,49 +15,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from termwise.errors import InputError
 from termwise.estimators.base import FormulaEstimator, FormulaRegressor
-from termwise.fitting.objective import Objective
 from termwise.fitting.pipeline import fit_default
 from termwise.formula import Formula
+from termwise.losses import CLASSIFICATION, Objective
 from termwise.model.member import Estimate
 from termwise.runtime.dask import DaskExecutor
 from termwise.runtime.resources import Resources, progress_bar
-from termwise.search.settings import Settings
+from termwise.search.settings import Options, Settings
 from termwise.tables.table import is_partitioned
 
 
-class _Symbolic(FormulaEstimator):
-    def __init__(
-        self,
-        *,
-        max_size: int = Settings.max_size,
-        max_iter: int | str = Settings.max_iter,
-        max_time: float | None = Settings.max_time,
-        operators: Sequence[str] | None = None,
-        max_nesting: int | None = None,
-        monotonic_cst: Mapping[str, int] | Sequence[int] | None = None,
-        guesses: Sequence[str] | None = None,
-        warm_start: bool = False,
-        checkpoint: str | os.PathLike[str] | None = None,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        scheduler: str | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.max_size = max_size
-        self.max_iter = max_iter
-        self.max_time = max_time
-        self.operators = operators
-        self.max_nesting = max_nesting
-        self.monotonic_cst = monotonic_cst
-        self.guesses = guesses
-        self.warm_start = warm_start
-        self.checkpoint = checkpoint
-        self.n_jobs = n_jobs
-        self.device = device
-        self.scheduler = scheduler
-        self.random_state = random_state
-        self.verbose = verbose
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Symbolic(FormulaEstimator, Options):
+    warm_start: bool = False
+    checkpoint: str | os.PathLike[str] | None = None
+    n_jobs: int | None = -1
+    device: str = "cpu"
+    scheduler: str | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     def _fit(self, objective: Objective, *rows: Any, labels: Any = None) -> Self:
         """`rows` are X, y, y's name, the weights and the groups. Classes are numbered `labels`."""
@@ -102,6 +77,7 @@ class _Symbolic(FormulaEstimator):
         )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicRegressor(_Symbolic, FormulaRegressor):
     """Finds a short formula for a target, and the best formula at each smaller size.
 
@@ -152,33 +128,8 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
         The edits tried.
     """
 
-    def __init__(
-        self,
-        *,
-        max_size: int = Settings.max_size,
-        max_iter: int | str = Settings.max_iter,
-        max_time: float | None = Settings.max_time,
-        loss: str = Objective.loss,
-        quantile: float | None = None,
-        operators: Sequence[str] | None = None,
-        max_nesting: int | None = None,
-        monotonic_cst: Mapping[str, int] | Sequence[int] | None = None,
-        guesses: Sequence[str] | None = None,
-        warm_start: bool = False,
-        checkpoint: str | os.PathLike[str] | None = None,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        scheduler: str | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        # scikit-learn reads the options from this signature, so it must list them all.
-        shared = {
-            k: v for k, v in locals().items() if k not in ("self", "loss", "quantile", "__class__")
-        }
-        super().__init__(**shared)
-        self.loss = loss
-        self.quantile = quantile
+    loss: str = Objective.loss
+    quantile: float | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search, using every row. Ctrl-C ends the search and keeps the best formula so far.
@@ -186,9 +137,8 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
         Rows with the same label in `groups` are repeated measurements: the formula's size is
         then chosen by its error on groups that a search did not see.
         """
-        if self.loss == "log_loss":
-            raise InputError("the loss 'log_loss' is for classes; use SymbolicClassifier")
-        objective = Objective(self.loss, self.quantile)
+        if (objective := Objective(self.loss, self.quantile)).kind.is_for_classes:
+            raise InputError(f"the loss {self.loss!r} is for classes; use SymbolicClassifier")
         return self._fit(objective, X, *self._target(y), sample_weight, groups)
 
 
@@ -222,7 +172,7 @@ class SymbolicClassifier(ClassifierMixin, _Symbolic):
         else:
             numbers = _numbers(seen, labels)
         rows = X, numbers, target, sample_weight, groups
-        return self._fit(Objective("log_loss"), *rows, labels=labels)
+        return self._fit(CLASSIFICATION, *rows, labels=labels)
 
     @property
     def formulas_(self) -> tuple[Formula, ...]:

@@ -1,7 +1,7 @@
 """Formulas that the user writes, with named constants to fit, as in `a*exp(-k*t)`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -15,13 +15,12 @@ from termwise.formula.parser import parse
 from termwise.formula.tree import Constant, Tree, substitute
 from termwise.model import Model
 from termwise.model.member import Estimate
-from termwise.optimise.standard_errors import standard_errors
-from termwise.problem import Problem
+from termwise.optimise.multistart import fit_named, named_optimiser
+from termwise.optimise.standard_errors import estimates
 from termwise.tables.dialect import normalise_name
 from termwise.tables.table import as_table, format_names
 
 MOST_CONSTANTS = 30
-_DRAWS, _STARTS, _SCREENING_ROWS = 4000, 8, 200
 
 
 def adapted(formula: Formula, data: Dataset) -> tuple[Formula, list[str]]:
@@ -78,82 +77,6 @@ def read_form(text: Any, defined: tuple[str, ...] = ()) -> Formula:
 
 
 @dataclass(frozen=True)
-class ParametricFormula:
-    formula: Formula
-    names: list[str]
-    problem: Problem
-
-    def filled(self, values: np.ndarray) -> Formula:
-        numbers = {k: (Constant(v),) for k, v in zip(self.names, values.tolist(), strict=True)}
-        return Formula(substitute(self.formula.tree, numbers))
-
-    def _evaluate(self, formula: Formula, values: Any) -> np.ndarray:
-        return formula.evaluate(self.problem.by_name | dict(zip(self.names, values, strict=True)))
-
-    def residuals(self, values: Any) -> np.ndarray:
-        """Signed roots of the deviances, and large where the formula is undefined."""
-        problem = self.problem
-        deviances, _, steps = problem.loss.step(
-            problem.y, problem.shifted(self._evaluate(self.formula, values))
-        )
-        roots = np.sign(steps) * np.sqrt(problem.weights * deviances)
-        return np.where(np.abs(roots) < 1e150, roots, 1e150)
-
-    def slopes(self, values: np.ndarray) -> np.ndarray:
-        roots = np.sqrt(self.problem.weights)
-        return np.array([roots * self._evaluate(self.formula.diff(k), values) for k in self.names])
-
-    def _starts(self, initial: Mapping[str, float]) -> np.ndarray:
-        """Ones, and the best of many draws on the scales of the target and the columns."""
-        random, problem = np.random.default_rng(0), self.problem
-        ins = np.array(
-            [np.abs(problem.by_name.get(x.key, 1)).mean() or 1 for x in self.formula.leaves]
-        )
-        out = np.abs(problem.y).mean() or 1
-        scales = np.r_[np.ones(len(ins)), ins, 1 / ins, out / ins, np.full(len(ins), out)]
-        shape = len(self.names), _DRAWS
-        draws = random.choice(scales, shape) * random.lognormal(0, 1.2, shape)
-        draws *= random.choice([1, 1, -1], shape)
-        draws[:, 0] = 1.0
-        for name, value in initial.items():
-            draws[self.names.index(name)] = value
-        residuals = self.residuals(draws[:, :, None])
-        by_error = np.argsort(np.sum(residuals**2, axis=1), kind="stable")[:_STARTS]
-        values = self._evaluate(self.formula, draws[:, :, None]) + 0 * residuals
-        values -= values.mean(axis=1, keepdims=True)
-        likeness = np.abs(values @ (problem.y - problem.y.mean())) / np.linalg.norm(values, axis=1)
-        by_shape = np.argsort(-np.nan_to_num(likeness, posinf=0), kind="stable")[:_STARTS]
-        starts = draws[:, np.r_[0, by_error, by_shape]].T
-        return starts[np.sort(np.unique(starts, axis=0, return_index=True)[1])]
-
-    def fit(self, initial: Mapping[str, float] | None = None) -> np.ndarray:
-        from scipy.optimize import least_squares
-
-        def descend(
-            form: ParametricFormula, start: np.ndarray, **limits: float
-        ) -> tuple[float, np.ndarray]:
-            """In units of the start, so that the steps of the numerical derivative suit."""
-            units, size = np.where(start == 0, 1, np.abs(start)), np.abs(form.problem.y).max() or 1
-            found = least_squares(
-                lambda x: np.clip(form.residuals(x * units) / size, -1e30, 1e30),
-                start / units,
-                x_scale="jac",
-                **limits,
-            )
-            return found.cost, found.x * units
-
-        if not self.names:
-            return np.empty(0)
-        rows = np.random.default_rng(0).permutation(len(self.problem.y))[:_SCREENING_ROWS]
-        few = replace(self, problem=self.problem.rows(rows))
-        with np.errstate(all="ignore"):
-            trials = [descend(few, start, max_nfev=40) for start in few._starts(initial or {})]
-            least = min(cost for cost, _ in trials)
-            best = next(values for cost, values in trials if cost <= 1.0001 * least + 1e-25)
-            return descend(self, best, ftol=1e-14, xtol=1e-14, gtol=1e-14)[1]
-
-
-@dataclass(frozen=True)
 class FittedConstants:
     """What `fit_constants` gives. An error is None where others can stand in for a constant."""
 
@@ -176,23 +99,24 @@ class FittedConstants:
 def fit_form(
     text: Any, data: Dataset, initial: Mapping[str, float] | None = None
 ) -> FittedConstants:
-    form = ParametricFormula(*adapted(read_form(text), data), data.problem)
-    if unknown := [name for name in initial or () if name not in form.names]:
+    form, names = adapted(read_form(text), data)
+    if unknown := [name for name in initial or () if name not in names]:
         raise InputError(f"the formula has no free constant {format_names(unknown)}")
-    if not 0 < len(form.names) < (rows := len(data.problem.y)):
+    if not 0 < len(names) < (rows := len(data.problem.y)):
         raise InputError(
             "the formula needs a name that is not a column, and fewer such names than rows"
         )
-    values = form.fit(initial)
-    member = data.member(form.filled(values))
+    formula, values = fit_named(form, names, data.problem, initial)
+    member = data.member(formula)
     if not np.isfinite(member.error):
         raise InputError("no constants were found with which it is defined on every row")
-    slopes = np.nan_to_num(form.slopes(values) / (member.error or 1.0))
-    errors = standard_errors(slopes @ slopes.T, bool(member.error) * rows / (rows - len(values)))
-    member = member._replace(constants=tuple(map(Estimate, values.tolist(), errors)))
+    member = member._replace(
+        constants=estimates(named_optimiser(form, names, data.problem), values, rows)
+    )
+    errors = [estimate.standard_error for estimate in member.constants]
     return FittedConstants(
-        dict(zip(form.names, values.tolist(), strict=True)),
-        dict(zip(form.names, errors, strict=True)),
+        dict(zip(names, values.tolist(), strict=True)),
+        dict(zip(names, errors, strict=True)),
         data.model("given", member, [member]),
     )
 

@@ -3,13 +3,15 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from termwise.data.dataset import Dataset
 from termwise.errors import DataWarning, InputError
-from termwise.fitting.curve_fit import ParametricFormula, adapted, read_form
+from termwise.fitting.curve_fit import adapted, read_form
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, substitute
 from termwise.model import Model
+from termwise.optimise.multistart import fit_named
 from termwise.problem import Problem
 from termwise.search.constraints import Constraints
 
@@ -23,11 +25,12 @@ class Guess(NamedTuple):
     is_the_users: bool
 
 
-def gather_guesses(constraints: Constraints, earlier: Model | None) -> list[list[Guess]]:
+def gather_guesses(
+    data: Dataset, texts: Any, constraints: Constraints, earlier: Model | None
+) -> list[list[Guess]]:
     """Those for each of the model's formulas, checked before the search."""
-    data, settings = constraints.data, constraints.settings
-    texts = [settings.guesses] if isinstance(settings.guesses, str | Formula) else settings.guesses
-    forms = [read_form(text, settings.grammar.calls) for text in texts or ()]
+    texts = [texts] if isinstance(texts, str | Formula) else texts
+    forms = [read_form(text, constraints.grammar.calls) for text in texts or ()]
     own = [Guess(*adapted(form, data), True) for form in forms]
     for guess in own:
         numbers = dict.fromkeys(guess.free, (Constant(1.0),))
@@ -53,8 +56,7 @@ def fit_guesses(
     rows = problem.rows(slice(None, None, len(problem.y) // _ROWS + 1))
     rows, fitted = replace(rows, loss=rows.loss.rescaled_to(rows.y, 0.0)), []
     for guess in guesses:
-        form = ParametricFormula(guess.formula, guess.free, rows)
-        fitted.append(form.filled(form.fit()))
+        fitted.append(fit_named(guess.formula, guess.free, rows)[0])
         if guess.is_the_users and not constraints.is_safe(fitted[-1]):
             message = (
                 f"the guess {guess.formula} may be undefined near the data, or break a "

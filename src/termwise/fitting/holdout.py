@@ -8,8 +8,8 @@ import numpy as np
 from termwise.data.dataset import MIN_ROWS, Dataset
 from termwise.errors import InputError
 from termwise.model import Model
-from termwise.model.scores import root_mean_square, summary
-from termwise.problem import Problem
+from termwise.model.scores import summary
+from termwise.optimise.ridge import fit_ridge
 
 _SHARE = 0.25
 
@@ -18,15 +18,6 @@ class HeldOut(NamedTuple):
     rows: int
     figures: dict[str, dict[str, float]]
     """For the formula, and for a baseline."""
-
-
-def _linear_prediction(train: Problem, test: Problem) -> np.ndarray:
-    centre = np.average(train.columns, axis=1, weights=train.weights)[:, None]
-    scale = np.array([[root_mean_square(column) or 1.0] for column in train.columns - centre])
-    mean, root = np.average(train.y, weights=train.weights), np.sqrt(train.weights)
-    design = ((train.columns - centre) / scale * root).T
-    slopes = np.linalg.lstsq(design, (train.y - mean) * root, rcond=1e-10)[0]
-    return mean + slopes @ ((test.columns - centre) / scale)
 
 
 def _split(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset] | None:
@@ -55,16 +46,13 @@ def hold_out(data: Dataset, fit: Callable[[Dataset], Model], seed: int) -> HeldO
     """Fit on three quarters of the rows or groups and score on the rest, if there are enough."""
     if not (parts := _split(data, _SHARE, seed)):
         return None
-    train, test, loss, tilt = parts[0], parts[1].problem, data.objective.loss, data.objective.tilt
-    predictions = {"formula": data.response(fit(train).formulas, test)}
-    y, weights = train.problem.y, train.problem.weights
+    train, test, objective = parts[0].problem, parts[1].problem, data.objective
+    predictions = {"formula": data.response(fit(parts[0]).formulas, test)}
     if data.classes:
-        shares = np.bincount(y.astype(int), weights, len(data.classes)) / weights.sum()
-        predictions["class shares"] = np.tile(shares, (len(test.y), 1))
-    elif loss in ("quantile", "poisson"):
-        level = np.quantile(y, tilt) if loss == "quantile" else np.average(y, weights=weights)
-        predictions["a constant"] = np.full(len(test.y), level)
+        shares = np.bincount(train.y.astype(int), train.weights, len(data.classes))
+        predictions["class shares"] = np.tile(shares / shares.sum(), (len(test.y), 1))
     else:
-        predictions["linear model"] = _linear_prediction(train.problem, test)
-    figures = {k: summary(loss, tilt, test.y, v, test.weights) for k, v in predictions.items()}
+        problem = train.under(objective, final=True)
+        predictions["linear model"] = problem.loss.mean(fit_ridge(problem).values(test))
+    figures = {k: summary(objective, test.y, v, test.weights) for k, v in predictions.items()}
     return HeldOut(len(test.y), figures)

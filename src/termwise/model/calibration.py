@@ -13,12 +13,6 @@ _LEVELS = np.r_[np.arange(1, 200) / 200, 0.998, 0.999]
 """The coverages whose widths are kept. One between two of them gets the wider."""
 
 
-def spread(loss: str, predicted: np.ndarray) -> np.ndarray | float:
-    """What the errors are taken to be in proportion to."""
-    power = {"relative_error": 1.0, "poisson": 0.5}.get(loss)
-    return np.abs(predicted) ** power if power else 1.0
-
-
 class Calibration(NamedTuple):
     rows: int
     ranks: tuple[int, ...]

@@ -7,8 +7,8 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.printer import write
+from termwise.losses import root_mean_square
 from termwise.model.columns import Column
-from termwise.model.scores import root_mean_square
 
 Values = Mapping[str, np.ndarray]
 Labelled = Mapping[str, Formula]

@@ -6,7 +6,7 @@ import math
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,86 +14,21 @@ from typing import Any
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
-from termwise.formula import Formula
 from termwise.formula.formula import BLOCK
 from termwise.model import domain, records, texts
-from termwise.model.calibration import Calibration, spread
+from termwise.model.calibration import Calibration
 from termwise.model.columns import Column, Inputs, read_target
+from termwise.model.contents import Contents
 from termwise.model.contributions import Importance, by_column, by_term
 from termwise.model.file import opened, write_document
 from termwise.model.fingerprint import fingerprint, were_seen
 from termwise.model.links import linked
-from termwise.model.member import Member, only
-from termwise.model.scores import error
-from termwise.tables.dialect import Conventions, Precedent
+from termwise.model.member import Member
+from termwise.tables.dialect import Precedent
 from termwise.tables.table import Table, as_column, as_table
 
 
-@dataclass(frozen=True)
-class Model:
-    formulas: tuple[Formula, ...]
-    """One or, with three classes or more, the log-odds of each."""
-    target: str
-    columns: tuple[Column, ...]
-    """Every input column, in the order that an array without names must have."""
-    front: tuple[Member, ...]
-    """The best formulas found at each size, smallest first."""
-    method: str
-    limits: tuple[float, float] | None = None
-    """If given, predictions are clipped to these."""
-    loss: str = "squared_error"
-    quantile: float = 0.5
-    classes: tuple[Any, ...] = ()
-    monotonic: Mapping[str, int] = field(default_factory=dict)
-    """1 for each column in which the prediction provably rises, and -1 where it falls."""
-    conventions: Conventions = field(default=Conventions(), compare=False)
-    """How the training table wrote its numbers and dates."""
-    fingerprint: str = field(default="", compare=False)
-    """Of the training rows, so that they are not taken for new ones."""
-
-    @property
-    def link(self) -> str:
-        """From the formulas to a prediction: identity, clip, exp, logistic or softmax."""
-        if self.classes:
-            return "logistic" if len(self.classes) == 2 else "softmax"
-        return "exp" if self.loss == "poisson" else "clip" if self.limits else "identity"
-
-    @property
-    def formula(self) -> Formula:
-        return only(self.formulas)
-
-    @property
-    def labelled(self) -> dict[str, Formula]:
-        """Each formula, under what goes before its terms' texts: nothing, or its class."""
-        if len(self.formulas) == 1:
-            return {"": self.formula}
-        return {f"{k}: ": formula for k, formula in zip(self.classes, self.formulas, strict=True)}
-
-    @property
-    def size(self) -> int:
-        """That of the largest formula."""
-        return max(formula.size for formula in self.formulas)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns)
-
-    @cached_property
-    def ranges(self) -> dict[str, tuple[float, float]]:
-        return {c.name: (c.low, c.high) for c in self.columns if not c.levels}
-
-    @cached_property
-    def used(self) -> tuple[Column, ...]:
-        """The columns that the formulas read, in the order that exports take them."""
-        columns = {column.name: column for column in self.columns}
-        names = dict.fromkeys(name for formula in self.formulas for name in formula.variables)
-        return tuple(columns[name] for name in names)
-
-    @cached_property
-    def member(self) -> Member | None:
-        """The formulas' own entry on the front."""
-        return next((member for member in self.front if member.formulas == self.formulas), None)
-
+class Model(Contents):
     def __str__(self) -> str:
         """The target and its formula, one term to a line."""
         return texts.described(self)
@@ -225,7 +160,7 @@ class Model:
         return self.calibrated(values, y)
 
     def _identifying(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> list[np.ndarray]:
-        leaves = dict.fromkeys(x for formula in self.over_front().formulas for x in formula.leaves)
+        leaves = dict.fromkeys(x for formula in self.all_formulas for x in formula.leaves)
         return [*(leaf.read(values) for leaf in leaves), y]
 
     def fitted_to(self, values: Mapping[Any, np.ndarray], y: np.ndarray) -> Model:
@@ -238,11 +173,11 @@ class Model:
         if self.fingerprint:
             return were_seen(self.fingerprint, self._identifying(values, y))
         predicted = self._linked([np.broadcast_to(self.formula.evaluate(values), len(y))])
-        return math.isclose(error(self.loss, self.quantile, y, predicted), self.member.error)
+        return math.isclose(self.objective.error(y, predicted), self.member.error)
 
     def over_front(self) -> Model:
         """A stand-in that reads every column that any member of the front uses."""
-        return replace(self, formulas=tuple(f for member in self.front for f in member.formulas))
+        return replace(self, formulas=self.all_formulas)
 
     def calibrated(
         self, values: Mapping[Any, np.ndarray], y: np.ndarray, counts: np.ndarray | None = None
@@ -257,10 +192,14 @@ class Model:
             predicted = self._linked([np.broadcast_to(old.formula.evaluate(values), len(y))])
             with np.errstate(all="ignore"):
                 errors = np.abs(y - predicted)
-                errors /= spread(self.loss, predicted)
+                errors /= self._error_scale(predicted)
             return old._replace(calibration=Calibration.of(errors, counts))
 
         return replace(self, front=tuple(map(member, self.front)))
+
+    def _error_scale(self, predicted: np.ndarray) -> np.ndarray | float:
+        power = self.objective.kind.interval_power
+        return np.abs(predicted) ** power if power else 1.0
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """The low and high ends between which that share of new rows' targets will lie."""
@@ -271,7 +210,7 @@ class Model:
     ) -> tuple[np.ndarray, np.ndarray]:
         if not (self.member and self.member.calibration):
             raise InputError("this formula has no intervals; calibrate it on rows it has not seen")
-        reach = self.member.calibration.width(coverage) * spread(self.loss, predicted)
+        reach = self.member.calibration.width(coverage) * self._error_scale(predicted)
         limits = (0, np.inf) if self.link == "exp" else self.limits
         ends = predicted - reach, predicted + reach
         return (np.clip(ends[0], *limits), np.clip(ends[1], *limits)) if limits else ends
@@ -319,7 +258,8 @@ class Model:
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Model:
-        return records.checked(cls(**records.fields_of(document)), document)
+        records.check(model := cls(**records.fields_of(document)), document)
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON. If that fails, a file already at `path` stays whole."""

@@ -1,27 +1,25 @@
 """A Model as the plain data of its file, and back. See docs/model-file.md."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from termwise.errors import InputError
 from termwise.formula import Formula
+from termwise.losses import LOSSES
 from termwise.model import fingerprint
 from termwise.model.columns import Column
+from termwise.model.contents import Contents
 from termwise.model.file import field, items
 from termwise.model.member import Member
-from termwise.model.scores import LOSSES
 from termwise.tables.dialect import Conventions, TableDialect
 from termwise.tables.table import format_names
-
-if TYPE_CHECKING:
-    from termwise.model.model import Model
 
 _SPARE_CHARACTERS = 2**20
 
 
-def _stored_columns(model: "Model") -> list[Column]:
+def _stored_columns(model: Contents) -> list[Column]:
     """Categories that no formula tests are cut to the commonest, if they would fill the file."""
-    formulas = (*model.formulas, *model.over_front().formulas)
+    formulas = (*model.formulas, *model.all_formulas)
     used = {name for formula in formulas for name in formula.variables}
     spare = sum(len(level) for c in model.columns if c.name not in used for level in c.levels)
     if spare <= _SPARE_CHARACTERS:
@@ -36,10 +34,10 @@ def _conventions(document: dict[str, Any]) -> Conventions:
     return TableDialect(decimal, dates).conventions
 
 
-def document_of(model: "Model") -> dict[str, Any]:
+def document_of(model: Contents) -> dict[str, Any]:
     optional = {
         "limits": model.limits and dict(zip(("low", "high"), model.limits, strict=True)),
-        "quantile": model.loss == "quantile" and model.quantile,
+        "quantile": model.objective.quantile,
         "classes": [c if isinstance(c, int | float) else str(c) for c in model.classes],
         "monotonic": dict(model.monotonic),
         **model.conventions._asdict(),
@@ -86,7 +84,7 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
         "limits": None
         if limits is None
         else (field(limits, "low", float), field(limits, "high", float)),
-        "quantile": field(document, "quantile", float) if document["loss"] == "quantile" else 0.5,
+        "quantile": field(document, "quantile", float) if "quantile" in document else 0.5,
         "classes": classes,
         "conventions": _conventions(document),
         "fingerprint": fingerprint.checked(
@@ -96,9 +94,8 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def checked(model: "Model", document: dict[str, Any]) -> "Model":
-    if model.loss not in LOSSES or (model.loss == "log_loss") != bool(model.classes):
+def check(model: Contents, document: dict[str, Any]) -> None:
+    if model.loss not in LOSSES or LOSSES[model.loss].is_for_classes != bool(model.classes):
         raise InputError(f"its loss {model.loss[:40]!r} is unknown, or does not suit its target")
     if (link := field(document, "link", str)) != model.link:
         raise InputError(f"its link {link[:40]!r} is unknown, or does not suit its loss")
-    return model

@@ -1,21 +1,20 @@
 """A Model as text: for people to read, and as source code."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from termwise.errors import InputError
 from termwise.formula.export import export
 from termwise.formula.export.printer import Job
 from termwise.formula.printer import write_lines, write_name
 from termwise.formula.tree import Constant, Tree, definitions
+from termwise.losses import CLASSIFICATION, Objective
+from termwise.model.contents import Contents
 from termwise.model.links import likeliest_tree, probability_tree
 from termwise.tables.table import format_names
 
-if TYPE_CHECKING:
-    from termwise.model.model import Model
 
-
-def headings(model: "Model") -> list[str]:
+def headings(model: Contents) -> list[str]:
     """What each formula gives."""
     target = write_name(model.target)
     if model.classes:
@@ -24,12 +23,13 @@ def headings(model: "Model") -> list[str]:
     return [f"log({target})" if model.link == "exp" else target]
 
 
-def remarks(model: "Model") -> list[str]:
+def remarks(model: Contents) -> list[str]:
     """What a reader must know besides the formulas."""
     found = []
-    if model.loss == "quantile":
+    kind = model.objective.kind
+    if kind.takes_quantile:
         found.append(f"it is the {model.quantile:g} quantile")
-    elif model.loss not in ("squared_error", "log_loss"):
+    elif model.objective not in (Objective(), CLASSIFICATION):
         found.append(f"fitted under the loss {model.loss}")
     if model.link == "softmax":
         found.append("each class's probability is in proportion to exp(log-odds)")
@@ -39,12 +39,12 @@ def remarks(model: "Model") -> list[str]:
                 f"it never {word} as {format_names(names)} rises within the training range"
             )
     if model.member and model.member.calibration:
-        unit = {"relative_error": " times the prediction", "poisson": " times its square root"}
-        found.append(model.member.calibration.remark(unit.get(model.loss, "")))
+        unit = {1: " times the prediction", 0.5: " times its square root"}
+        found.append(model.member.calibration.remark(unit.get(kind.interval_power, "")))
     return found
 
 
-def described(model: "Model") -> str:
+def described(model: Contents) -> str:
     lines = []
     for heading, formula in zip(headings(model), model.formulas, strict=True):
         first, *rest = write_lines(formula.tree)
@@ -57,7 +57,7 @@ def described(model: "Model") -> str:
     return "\n".join(lines + [f"  ({remark})" for remark in remarks(model)])
 
 
-def _prediction(model: "Model", label: Any) -> tuple[Tree, str]:
+def _prediction(model: Contents, label: Any) -> tuple[Tree, str]:
     """The tree with the link in it, and what it gives."""
     trees, labels = [formula.tree for formula in model.formulas], list(map(str, model.classes))
     if label is not None and str(label) not in labels:
@@ -74,7 +74,7 @@ def _prediction(model: "Model", label: Any) -> tuple[Tree, str]:
     return probability_tree(trees, chosen), f"P({model.target} is {labels[chosen]})"
 
 
-def exported(model: "Model", language: str, label: Any) -> str:
+def exported(model: Contents, language: str, label: Any) -> str:
     tree, target = _prediction(model, label)
     names = [column.name for column in model.used]
     origins = {column.name: column.origin for column in model.used if column.origin}

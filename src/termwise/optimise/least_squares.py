@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +15,11 @@ from termwise.problem import Problem
 
 _PRECISION = 1e-14
 """Errors below this share of the target's size are float64 rounding."""
+_EXACT = 30
+"""An error within this many times that is none."""
+_DAMPINGS = (1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 1.0, 1e2)
+_TOLERANCE, _DEVIANCE_TOLERANCE = 0.02, 3e-4
+"""A fit ends once its error falls by less than this share. Most of a deviance cannot be removed."""
 
 
 class Rows(Protocol):
@@ -36,11 +42,11 @@ class _Measure(NamedTuple):
     loss: Loss
     unit: float
     """The target's size, by which it is divided so that squares stay within range."""
-    places: list[int]
+    places: list[list[int]]
     sizes: np.ndarray
 
     def _step(self, rows: Problem, values: Any) -> Any:
-        loss = self.loss._replace(scale=self.loss.scale / self.unit)
+        loss = replace(self.loss, scale=self.loss.scale / self.unit)
         return loss.step(rows.y / self.unit, rows.shifted(values) / self.unit)
 
     def deviance(self, rows: Problem) -> np.ndarray:
@@ -52,8 +58,8 @@ class _Measure(NamedTuple):
         with np.errstate(all="ignore"):
             value, slopes = gradients(self.formula.tree, rows.by_name)
             design = np.empty((len(self.places) + 1, len(rows.y)))
-            for row, at, size in zip(design, self.places, self.sizes, strict=False):
-                np.multiply(slopes[at], size / self.unit, out=row)
+            for row, (at, *others), size in zip(design, self.places, self.sizes, strict=False):
+                np.multiply(sum((slopes[k] for k in others), slopes[at]), size / self.unit, out=row)
             _, roots, design[-1] = self._step(rows, value)
             design *= roots * np.sqrt(rows.weights)
             design[~np.isfinite(design)] = 0
@@ -70,12 +76,16 @@ class ConstantOptimiser:
         is_allowed: Callable[[Formula], bool] = lambda formula: True,
         is_fixed: Callable[[float], bool] = lambda value: False,
         rows: Rows | None = None,
+        places: list[list[int]] | None = None,
     ) -> None:
-        """Given `rows`, the problem is only a sample of them. Whole exponents are never free."""
+        """Given `rows`, the problem is only a sample of them.
+
+        Each free constant stands at its `places` or, without those, is a number in the formula
+        that is not fixed and not a whole exponent.
+        """
         self.tree, self.problem, self.is_allowed = formula.tree, problem, is_allowed
         self.rows, self.loss = rows or problem, problem.loss
-        scaled = problem.loss.family in ("squared", "huber")
-        self.unit = float(np.abs(problem.y).max()) or 1.0 if scaled else 1.0
+        self.unit = float(np.abs(problem.y).max()) or 1.0 if self.loss.is_in_target_units else 1.0
         self.floor = _PRECISION * float(np.sqrt(np.mean((problem.y / self.unit) ** 2))) + 1e-300
         free = {
             at: node.value
@@ -84,12 +94,17 @@ class ConstantOptimiser:
             and not (node.name or is_fixed(node.value))
             and not (node.value.is_integer() and self.tree[at + 1 : at + 2] == ("pow",))
         }
-        self.places, self.start = list(free), np.array(list(free.values()))
+        self.places, self.start = places or [[at] for at in free], np.array(list(free.values()))
+        self.exact_error = _EXACT * self.floor
+
+    def is_exact(self, error: float) -> bool:
+        return error < self.exact_error
 
     def formula(self, values: np.ndarray) -> Formula:
         nodes = list(self.tree)
-        for at, value in zip(self.places, values.tolist(), strict=True):
-            nodes[at] = Constant(value)
+        for places, value in zip(self.places, values.tolist(), strict=True):
+            for at in places:
+                nodes[at] = Constant(value)
         return Formula(tuple(nodes))
 
     def error(self, values: np.ndarray) -> float:
@@ -110,34 +125,36 @@ class ConstantOptimiser:
         H, g = gram[:-1, :-1] / np.outer(norms, norms), gram[-1, :-1] / norms / error
         return Linearised(H, g, sizes / norms)
 
-    def _follow(self, values: np.ndarray) -> None:
-        if self.loss.family == "huber":
+    def _rescale_loss(self, values: np.ndarray) -> None:
+        if self.loss.is_robust:
             problem = self.problem
             self.loss = self.loss.rescaled_to(problem.y, problem.values(self.formula(values)))
 
-    def fit(self, iterations: int = 12) -> tuple[np.ndarray, float, Linearised | None]:
+    def fit(
+        self, iterations: int = 12, tolerance: float = 0, start: np.ndarray | None = None
+    ) -> tuple[np.ndarray, float, Linearised | None]:
         """The best values, their error, and the linear picture there, if there are any to fit."""
-        values, local = self.start, None
-        is_squared = self.loss.family == "squared"
+        values, local = self.start if start is None else start, None
+        tolerance = tolerance or (_TOLERANCE if self.loss.is_quadratic else _DEVIANCE_TOLERANCE)
         with np.errstate(all="ignore"):
-            self._follow(values)
+            self._rescale_loss(values)
             error = self.error(values)
             for _ in range(iterations if len(values) and error < math.inf else 0):
                 local, before = self.linearise(values, error), error
-                for damping in (1e-13, 1e-6, 1e-2, 1.0):
+                for damping in _DAMPINGS:
                     step = np.linalg.solve(local.H + damping * np.eye(len(values)), local.g)
                     if (trial := self.error(values + local.scales * step)) < error:
                         values, error = values + local.scales * step, trial
                         break
                 # Reweighting takes steps that are too short for a loss with straight sides.
-                while self.loss.family == "huber" and error < before:
+                while self.loss.is_robust and error < before:
                     if not (trial := self.error(values + local.scales * step)) < error:
                         break
                     values, error, step = values + local.scales * step, trial, 2 * step
-                if error > (0.98 if is_squared else 0.9997) * before:
+                if error > (1 - tolerance) * before:
                     break
-                if self.loss.family == "huber":
-                    self._follow(values)
+                if self.loss.is_robust:
+                    self._rescale_loss(values)
                     error = self.error(values)
         return values, error, local
 
@@ -145,15 +162,15 @@ class ConstantOptimiser:
 def condition_on(
     values: np.ndarray,
     scales: np.ndarray,
-    spread: np.ndarray,
+    variances: np.ndarray,
     k: int,
     value: float,
 ) -> None:
     """Set constant `k`, in place, and move the others to make up for it.
 
-    `spread` is their covariance in units of `scales`, and becomes that of the remaining ones.
+    `variances` is their covariance in units of `scales`, and becomes that of the remaining ones.
     """
-    lean = spread[k] / spread[k, k]
+    lean = variances[k] / variances[k, k]
     values += scales * lean * ((value - values[k]) / scales[k])
-    spread -= np.outer(lean, spread[k])
-    values[k], spread[k], spread[:, k] = value, 0, 0
+    variances -= np.outer(lean, variances[k])
+    values[k], variances[k], variances[:, k] = value, 0, 0

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from termwise.formula import Formula
 from termwise.losses import Loss
 from termwise.model.member import Estimate
 from termwise.optimise.least_squares import ConstantOptimiser
 from termwise.problem import Problem
 
 _SINGULAR, _INVOLVED = 1e-11, 1e-3
+"""A direction this weak is unknown, and so is each constant with this large a part in it."""
+_WINDOW = 0.4
+"""In robust deviations."""
 
 
 def standard_errors(gram: np.ndarray, variance: float) -> list[float | None]:
@@ -27,8 +29,8 @@ def standard_errors(gram: np.ndarray, variance: float) -> list[float | None]:
 def _dispersion(problem: Problem, values: np.ndarray) -> float:
     """The mean square of a step, in the units of the system that `estimates` sets up."""
     loss, y = problem.loss, problem.y
-    if loss.family == "huber":  # The slope of the loss is averaged over a window.
-        loss = loss._replace(width=max(loss.width, 0.4)).rescaled_to(y, values)
+    if loss.is_robust:  # The slope of the loss is averaged over a window.
+        loss = replace(loss, width=max(loss.width, _WINDOW)).rescaled_to(y, values)
         _, roots, steps = loss.step(y, values)
         curvature = np.average(roots**2 * (np.abs(steps) <= loss.scale), weights=problem.weights)
         pulls = roots**2 * steps
@@ -37,11 +39,13 @@ def _dispersion(problem: Problem, values: np.ndarray) -> float:
     return float(np.average((roots * steps) ** 2, weights=problem.weights))
 
 
-def estimates(formula: Formula, problem: Problem, rows: int) -> tuple[Estimate, ...]:
-    """In the order of the formula's text. The problem may be a sample of all the `rows` fitted."""
-    is_robust = problem.loss.family == "huber"
-    constants = ConstantOptimiser(formula, replace(problem, loss=Loss()) if is_robust else problem)
-    values = constants.start
+def estimates(constants: ConstantOptimiser, values: np.ndarray, rows: int) -> tuple[Estimate, ...]:
+    """The optimiser's problem may be a sample of all the `rows` that were fitted."""
+    problem, formula = constants.problem, constants.formula(values)
+    if problem.loss.is_robust:
+        constants = ConstantOptimiser(
+            formula, replace(problem, loss=Loss()), places=constants.places
+        )
     if not 0 < len(values) < rows:
         return ()
     with np.errstate(all="ignore"):
@@ -49,7 +53,7 @@ def estimates(formula: Formula, problem: Problem, rows: int) -> tuple[Estimate, 
         local = constants.linearise(values, error)
         scaled = replace(problem, y=problem.y / unit)
         variance = _dispersion(scaled, problem.values(formula) / unit) / (rows - len(values))
-        variance = 1 / rows if problem.loss.family == "logistic" else variance
+        variance = 1 / rows if problem.loss.is_binary else variance
         errors = standard_errors(local.H, variance / error / error)
     return tuple(
         Estimate(value, None if e is None else float(f"{e * scale:.4g}"))

@@ -68,7 +68,7 @@ def report(model: Model, X: Any, y: Any) -> str:
         rows=table.rows,
         unknown=int(np.sum(~known)),
         points=plots.POINTS,
-        scores=summary(model.loss, model.quantile, actual[known], response[known]),
+        scores=summary(model.objective, actual[known], response[known]),
         front=_svg(plots.plot_front(model)),
         predictions=_svg(plots.plot_predictions(model, table, y)),
         residuals=_svg(plots.plot_residuals(model, table, y)),

@@ -12,7 +12,6 @@ from termwise.errors import ExtrapolationWarning
 from termwise.model import Model
 from termwise.model.columns import Inputs
 from termwise.model.contributions import sample_rows
-from termwise.model.scores import LOSSES
 from termwise.tables.table import Table
 
 POINTS, _MOST_LEVELS = 1500, 12
@@ -46,7 +45,7 @@ def _predict(model: Model, X: Any) -> np.ndarray:
 
 def plot_front(model: Model) -> Figure:
     """Training error against size, with the model's own formula marked."""
-    figure, axes = _axes("size, nodes", f"training {LOSSES[model.loss]}")
+    figure, axes = _axes("size, nodes", f"training {model.objective.kind.metric}")
     sizes, errors = [m.size for m in model.front], [m.error for m in model.front]
     axes.plot(sizes, errors, ".-", color=_INK, drawstyle="steps-post")
     if member := model.member:

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from termwise.search.settings import Settings
-
 _AUTO_STEPS = 45_000
 """The edits for up to 1,000 rows, and as many again for each tenfold increase."""
 _AUTO_EFFORT = 1.8e10
@@ -31,13 +29,19 @@ class Work(NamedTuple):
 
 
 class Budget:
-    def __init__(self, settings: Settings, rows: int, searches: int = 1) -> None:
+    def __init__(
+        self,
+        max_iter: int | str = "auto",
+        max_time: float | None = None,
+        rows: int = 1,
+        searches: int = 1,
+    ) -> None:
         """Each of several `searches` has the whole amount of work, and its share of the time."""
-        self.seconds = (settings.max_time or math.inf) / searches
+        self.seconds = (max_time or math.inf) / searches
         self.most_steps = self.most_effort = math.inf
-        self.is_automatic = settings.max_iter == "auto" and settings.max_time is None
-        if not isinstance(settings.max_iter, str):
-            self.most_steps = settings.max_iter
+        self.is_automatic = max_iter == "auto" and max_time is None
+        if not isinstance(max_iter, str):
+            self.most_steps = max_iter
         elif self.is_automatic:
             self.most_steps = _AUTO_STEPS * (1 + max(math.log10(rows / 1000), 0))
             self.most_effort = _AUTO_EFFORT

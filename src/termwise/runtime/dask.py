@@ -18,10 +18,8 @@ class _Parcel:
         self.contents = contents
 
 
-def _kept(parcel: _Parcel) -> _Parcel:
-    from termwise.search.annealing.driver import compile_search
-
-    compile_search()
+def _kept(parcel: _Parcel, prepare: Callable[[], object]) -> _Parcel:
+    prepare()
     return parcel
 
 
@@ -30,7 +28,8 @@ def _do(function: Callable[..., Any], shared: _Parcel, jobs: _Parcel) -> _Parcel
 
 
 class DaskExecutor:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, prepare: Callable[[], object] = int) -> None:
+        """A worker calls `prepare` before its jobs, so that their clocks need not cover that."""
         try:
             from distributed import Client
         except ImportError:
@@ -46,6 +45,7 @@ class DaskExecutor:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
         self.size = sum(self.client.nthreads().values())
         self._shared = self._sent = None
+        self._prepare = prepare
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +61,10 @@ class DaskExecutor:
         if shared is not self._shared:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._shared, self._sent = shared, self._submit(_kept, _Parcel(shared))
+                self._shared, self._sent = (
+                    shared,
+                    self._submit(_kept, _Parcel(shared), self._prepare),
+                )
         workers = [w for w, threads in self.client.nthreads().items() for _ in range(threads)]
         places: list[Any] = [[worker] for worker in workers[: len(jobs)]] or [None]
         futures = [

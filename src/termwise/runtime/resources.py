@@ -1,7 +1,7 @@
 """What a fit may use: its seed, its threads or cluster, its device and its checkpoint."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,8 @@ from termwise.errors import InputError
 from termwise.problem import Progress
 from termwise.runtime.dask import DaskExecutor
 from termwise.runtime.executors import Executor, ThreadExecutor
-from termwise.runtime.validation import check_choice, check_whole
 from termwise.tables.output import check_writable
+from termwise.validation import check_choice, check_whole
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,12 @@ class Resources:
         wanted = self.n_jobs or 1
         return wanted if wanted > 0 else max(joblib.cpu_count() + 1 + wanted, 1)
 
-    def executor(self) -> Executor:
-        return DaskExecutor(self.scheduler) if self.scheduler else ThreadExecutor(self.threads)
+    def executor(self, prepare: Callable[[], object]) -> Executor:
+        return (
+            DaskExecutor(self.scheduler, prepare)
+            if self.scheduler
+            else ThreadExecutor(self.threads)
+        )
 
 
 @contextmanager

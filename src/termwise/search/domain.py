@@ -1,4 +1,4 @@
-"""The region round the training rows in which a formula must be safe, and should be tame."""
+"""The domain round the training rows in which a formula must be safe, and should be tame."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from termwise.engine.evaluation import pack
 from termwise.formula.features import Variable
-from termwise.losses import FAMILIES
 from termwise.model.domain import widened
 from termwise.problem import Problem
+from termwise.search.synthetic import synthetic_rows
 
 _PROBES = 256
 _TAIL, _NEW_ROWS = 12, 1000
@@ -44,20 +44,18 @@ class Domain(NamedTuple):
     """For each column, the nodes beyond one that it takes to print, as in `missing(x)`."""
 
     @classmethod
-    def round(
+    def around(
         cls, problem: Problem, safe: np.ndarray, ranges: np.ndarray, random: np.random.Generator
     ) -> "Domain":
         """Half of the probes have one column a range outside; half mix two rows' values."""
-        columns, y = problem.columns, FAMILIES[problem.loss.family].link(problem.y)
-        outside, mixed, other = (
-            columns[:, random.integers(len(y), size=_PROBES)] for _ in range(3)
-        )
+        columns, y = problem.columns, problem.loss.link(problem.y)
+        outside = columns[:, random.integers(len(y), size=_PROBES)]
         ends = np.clip(widened(columns, 1.0), safe[:, :1], safe[:, 1:])
         ends, safe = _towards_zero(np.array([ends, safe]), columns)
         ends = ends.ravel()
         pushed = np.arange(max(_PROBES, len(ends)))
         outside[pushed % len(ends) // 2, pushed % _PROBES] = ends[pushed % len(ends)]
-        mixed = np.where(random.random(mixed.shape) < 0.5, mixed, other)
+        mixed = synthetic_rows(problem, _PROBES, random, is_near=False).columns
         boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
         boxes[:, :-1] = safe, ranges
         extra = np.array([Variable.of(name).size - 1 for name in problem.names])

@@ -10,7 +10,8 @@ from termwise.formula.definitions import define
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.tree import Constant, Tree, fold, join
 
-USUAL, FOR_LAWS = ({n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in (0, 1))
+_TRIES = [{n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in (0, 1)]
+USUAL = _TRIES[0]
 """How often each operator is tried. Usually, subtraction is addition with a negative constant."""
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg")
 _SPELLINGS = {op.symbol or name: name for name, op in OPERATORS.items() if name != "neg"}
@@ -55,8 +56,9 @@ class Grammar(NamedTuple):
     def calls(self) -> tuple[str, ...]:
         return tuple(name for name in self.chosen or () if OPERATORS[name].body)
 
-    def weights(self, usual: dict[str, int]) -> dict[str, int]:
-        """How often to try each operator."""
+    def weights(self, which: int) -> dict[str, int]:
+        """How often to try each operator, by that one of its `tries`."""
+        usual = _TRIES[which]
         names = [name for name in self.chosen or usual if name in usual or name not in _ARITHMETIC]
         other = round(sum(usual.values()) / len(usual))
         return {

@@ -54,18 +54,18 @@ class Rescaling(NamedTuple):
     def of(cls, problem: Problem) -> "Rescaling":
         """A target that goes through a link keeps its units."""
         units = {name: _Unit.of(values) for name, values in problem.by_name.items()}
-        is_linked = problem.loss.family in ("poisson", "logistic")
-        return cls(units, _Unit(0.0, 1.0) if is_linked else _Unit.of(problem.y))
+        return cls(units, _Unit.of(problem.y) if problem.loss.is_in_target_units else _Unit(0, 1))
 
     def problem(self, problem: Problem) -> Problem:
         """As the search is given it."""
         y = (problem.y - self.target.origin) / self.target.scale
         return replace(problem, columns=self.apply(problem.columns), y=y)
 
-    def original(self, columns: np.ndarray) -> np.ndarray:
-        """The reverse of `apply`."""
+    def original(self, problem: Problem) -> Problem:
+        """The reverse of `problem`."""
         origins, scales = np.array(list(self.inputs.values())).T[:, :, None]
-        return origins + scales * columns
+        y = self.target.origin + self.target.scale * problem.y
+        return replace(problem, columns=origins + scales * problem.columns, y=y)
 
     def rescaled(self, formula: Formula) -> Formula:
         """The user's formula in the search's units."""

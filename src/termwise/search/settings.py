@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from termwise.runtime.validation import check_number, check_whole
 from termwise.search.grammar import Grammar
+from termwise.validation import check_number, check_whole
 
 MAX_SIZE = 1000
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options:
+    """The one list of them, which the estimators inherit."""
+
     max_size: int = 100
     max_iter: int | str = "auto"
     max_time: float | None = None
@@ -19,6 +21,11 @@ class Settings:
     max_nesting: int | None = None
     monotonic_cst: Mapping[str, int] | Sequence[int] | None = None
     guesses: Sequence[str] | None = None
+
+
+@dataclass
+class Settings(Options):
+    """The options, checked."""
 
     def __post_init__(self) -> None:
         check_whole("max_size", self.max_size, 1, MAX_SIZE)

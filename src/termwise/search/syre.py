@@ -17,7 +17,7 @@ from termwise.engine.selection import tournament
 from termwise.engine.simd import aligned
 from termwise.errors import InputError
 from termwise.problem import Problem, Progress
-from termwise.runtime.validation import check_choice, check_number, check_whole
+from termwise.validation import check_choice, check_number, check_whole
 
 _BINDINGS = {"add": 2, "sub": 2, "mul": 3, "pdiv": 3, "pow": 4, "max": 1, "min": 1}
 _OPERATORS = np.array([CODES[name] for name in _BINDINGS])

@@ -11,7 +11,9 @@ def largest_within(formulas: Iterable[Formula], size: int) -> Formula:
     return sorted(formulas, key=lambda f: f.size if f.size <= size else -f.size)[-1]
 
 
-def assemble(chosen: Member, others: Iterable[Member], insist: bool) -> tuple[Member, list[Member]]:
+def pareto_front(
+    chosen: Member, others: Iterable[Member], insist: bool
+) -> tuple[Member, list[Member]]:
     """The default member, and the front.
 
     A smaller and better member takes the chosen one's place, unless the caller does `insist`.

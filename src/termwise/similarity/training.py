@@ -1,7 +1,7 @@
 """Fits formulas to measures' values and people's scores.
 
 Thirty pairs cannot choose among thirty measures. So the search is shown, besides the real pairs,
-made-up ones scored by a cautious linear model, which carry a fixed weight: they decide the
+synthetic ones scored by a cautious linear model, which carry a fixed weight: they decide the
 formula when the real pairs are few, and matter little when those are many.
 """
 
@@ -17,16 +17,17 @@ from termwise.fitting.syre import fit_syre
 from termwise.model import Model
 from termwise.problem import Problem
 from termwise.runtime.resources import Resources
-from termwise.runtime.validation import check_choice
 from termwise.search import syre
-from termwise.search.annealing.hyperparameters import Hyperparameters
 from termwise.search.settings import Settings
+from termwise.search.synthetic import distil
 from termwise.similarity.formulas import Formulas
 from termwise.similarity.measures.catalogue import CATALOGUE, CORE, SURFACE
+from termwise.validation import check_choice
 
 MIN_PAIRS = 5
 _PRIOR_PAIRS, _MADE_UP = 1000, 1500
-"""The weight of the made-up pairs, in real pairs, and the least number of them."""
+"""The weight of the synthetic pairs, in real pairs, and the least number of them."""
+_END_WEIGHT = 0.01
 _EDITS = 12_000
 _FALLBACK_SIZE = 11
 
@@ -62,18 +63,15 @@ def cautious_line(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def _with_prior(problem: Problem, seed: int) -> Problem:
-    columns, count = problem.columns, max(_MADE_UP, len(problem.y))
-    base, a, b = np.random.default_rng(seed).integers(len(problem.y), size=(3, count))
-    low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
-    made_up = np.clip(columns[:, base] + 0.4 * (columns[:, a] - columns[:, b]), low, high)
+    line, rows, random = cautious_line(problem), len(problem.y), np.random.default_rng(seed)
+    both = distil(
+        problem, lambda made: line(made.columns), max(_MADE_UP, rows), _PRIOR_PAIRS / rows, random
+    )
     # Two rows at the built-in measures' natural ends make the search keep formulas defined there.
-    natural = np.array([[name in CATALOGUE] for name in problem.names])
-    ends = np.hstack([np.where(natural, 0, low), np.where(natural, np.maximum(high, 1), high)])
-    made_up = np.hstack([made_up, ends])
-    weights = np.r_[problem.weights, np.full(count + 2, _PRIOR_PAIRS / count)]
-    weights[-2:] *= 0.01
-    y = np.r_[problem.y, cautious_line(problem)(made_up)]
-    return Problem(problem.names, np.hstack([columns, made_up]), y, weights / weights.mean())
+    low, high = problem.columns.min(axis=1), problem.columns.max(axis=1)
+    natural = np.array([name in CATALOGUE for name in problem.names])
+    ends = np.c_[np.where(natural, 0, low), np.where(natural, np.maximum(high, 1), high)]
+    return both.followed_by(Problem(problem.names, ends, line(ends), np.full(2, _END_WEIGHT)))
 
 
 def problem_of(
@@ -98,7 +96,7 @@ class Trainer:
         data = Dataset.plain(problem, "score")
         padded = Dataset.plain(_with_prior(problem, self.resources.seed), "score")
         model, _ = fit_default(
-            padded, Settings(max_size, edits), self.resources, Hyperparameters(laws=False)
+            padded, Settings(max_size=max_size, max_iter=edits), self.resources, seeks_laws=False
         )
         return replace(model, front=tuple(data.member(member.formula) for member in model.front))
 

@@ -1,68 +1,82 @@
-"""The default search from start to end: a scout, then a panel where one helps, then the flock."""
+"""The default search: a pilot run; then an ensemble, where one helps; then the islands."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.model import Column
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
-from termwise.search.annealing import ensemble
+from termwise.runtime.context import RunContext
+from termwise.search.annealing import distillation, ensemble
 from termwise.search.annealing.chain import MOST_ROWS, ChainRunner
-from termwise.search.annealing.distillation import taught
+from termwise.search.annealing.compiled.hyperparameters import Hyperparameters
 from termwise.search.annealing.front import Front
-from termwise.search.annealing.hyperparameters import HYPERPARAMETERS, Hyperparameters
 from termwise.search.annealing.migration import Islands
-from termwise.search.annealing.stages import RunContext, Schedule, run_stage
-from termwise.search.annealing.worker import Setup
-from termwise.search.domain import Domain
-from termwise.search.grammar import Grammar
+from termwise.search.annealing.space import SearchSpace
+from termwise.search.annealing.stages import Schedule, run_stage
+from termwise.search.constraints import Constraints
+from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
+from termwise.selection.description_length import node_price
 
 _START_SIZE = 5
-_SCOUT_SHARE, _SCOUT_SECONDS, _SCOUT_SIZE = 0.05, 0.15, 40
-
-
-class Task(NamedTuple):
-    problem: Problem
-    groups: np.ndarray | None
-    safe: np.ndarray
-    """Every formula must be defined and finite while each column stays between these ends."""
-    ranges: np.ndarray
-    """The ends of each column in the whole table."""
-    max_size: int
-    grammar: Grammar
-    signs: np.ndarray
-    guesses: Sequence[Formula] = ()
-    hyperparameters: Hyperparameters = HYPERPARAMETERS
-    device: str = "cpu"
+_PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
+"""The pilot run ends at the first of these."""
+_PILOT_CHAINS, _PILOT_SIZE, _PILOT_MIGRATIONS = 2, 40, 12
+_ENSEMBLE_SHARE, _ENSEMBLE_CLIMB = 0.5, 0.3
+"""Its share of what is left of the budget, and the share of that in which sizes climb."""
+_LADDER, _RUNGS, _EXACT_RUNGS = 4, 4, 8
+"""An earlier front gives seeds at prices of a node that rise by this factor, so many times."""
+_FEW_ROWS = 3
+"""Chance fits are common on a handful of rows, so there a node costs more: twice on this many."""
 
 
 class SearchResult(NamedTuple):
+    """In the user's units."""
+
     formulas: list[Formula]
     """The front, smallest first."""
     chosen: int
-    """Which of them should do best on new rows."""
+    """Which of them has the least description length."""
+    soft_targets: Problem | None = None
+    """Rows to which the constants must stay fitted, in place of the real ones."""
 
 
-class Search:
-    def __init__(self, task: Task, means: RunContext, seed: int) -> None:
-        self.task, self.means = task, means
-        self.random = np.random.default_rng(seed)
-        order = self.random.permutation(rows := len(task.problem.y))
-        self.problem = task.problem.rows(order)
-        self.groups = None if task.groups is None else task.groups[order]
-        domain = Domain.round(self.problem, task.safe, task.ranges, self.random)
-        self.setup = Setup(domain, task.max_size, task.hyperparameters, task.grammar, task.signs)
-        self.guesses = [self.problem.program(guess) for guess in task.guesses]
-        # A node must earn one nat, and more on a handful of rows, where chance fits are common.
-        self.parsimony = 2 * (1 + 3 / rows) / min(rows, MOST_ROWS)
+class Annealer:
+    def __init__(
+        self,
+        problem: Problem,
+        constraints: Constraints,
+        guesses: Sequence[Formula],
+        context: RunContext,
+        random: np.random.Generator,
+        hyperparameters: Hyperparameters,
+    ) -> None:
+        """Half of the chains of each stage start from the best of the `guesses`."""
+        self.context, self.random, self.rescaling = context, random, Rescaling.of(problem)
+        self.order = random.permutation(rows := len(problem.y))
+        self.problem = self.rescaling.problem(problem).rows(self.order)
+        self.guesses = self._programs(guesses)
+        # Given more nodes than rows, the search would find a formula for any target.
+        size = min(constraints.max_size, max([rows + 2, *(guess.size for guess in guesses)]))
+        constraints = replace(constraints, max_size=size)
+        self.space = SearchSpace.of(
+            self.problem, constraints, self.rescaling, hyperparameters, random
+        )
         self.pilot, self.is_exact = Front(), False
-        self.lesson: Problem | None = None
-        """Rows to which the constants must stay fitted, in place of the real ones."""
+
+    def _programs(self, formulas: Sequence[Formula]) -> list[np.ndarray]:
+        return [self.problem.program(self.rescaling.rescaled(formula)) for formula in formulas]
+
+    @staticmethod
+    def _price(problem: Problem) -> float:
+        return node_price(min(len(problem.y), MOST_ROWS)) * (1 + _FEW_ROWS / len(problem.y))
 
     def _stage(
         self,
@@ -71,102 +85,89 @@ class Search:
         schedule: Schedule,
         seeds: Sequence[np.ndarray] = (),
     ) -> list[Front]:
-        """Each problem's front. Half of the chains start from the best of the guesses."""
-        runners = [ChainRunner(problem, self.setup, self.means.budget) for problem in problems]
-        flocks = [Islands.on(runner, chains, self.random) for runner in runners]
-        for runner, flock in zip(runners, flocks, strict=True):
-            flock.seed_with(runner, self.guesses)
-            start = flock.front.best(4 * self.parsimony)
-            for chain in flock.chains[::2]:
-                chain.program = flock.front.program(start)
+        """Each problem's front."""
+        runners = [ChainRunner(problem, self.space, self.context.budget) for problem in problems]
+        groups = [Islands.on(runner, chains, self.random) for runner in runners]
+        for runner, islands in zip(runners, groups, strict=True):
+            islands.seed_with(runner, self.guesses)
+            start = islands.front.best(_LADDER * self._price(self.problem))
+            for chain in islands.chains[::2]:
+                chain.program = islands.front.program(start)
             schedule = schedule._replace(sizes=(max(start, schedule.sizes[0]), schedule.sizes[1]))
-            flock.seed_with(runner, seeds)
+            islands.seed_with(runner, seeds)
         if not self.is_exact:
-            helper = None
-            if self.task.device == "cuda" and chains > 2:
-                from termwise.search.annealing.gpu_proposals import GpuProposer
+            groups, self.is_exact = run_stage(runners, groups, schedule, self.context)
+        return [islands.front for islands in groups]
 
-                helper = GpuProposer(runners[0])
-            flocks, self.is_exact = run_stage(runners, flocks, schedule, self.means, helper)
-        return [flock.front for flock in flocks]
-
-    def _schedule(self, share: float, climb: float) -> Schedule:
+    def _schedule(self, share: float = 1.0) -> Schedule:
         """For that share of what is left of the budget."""
-        spent = self.means.budget.spent
-        return Schedule(spent + share * (1 - spent), (_START_SIZE, self.task.max_size), climb)
+        spent = self.context.budget.spent
+        return Schedule(spent + share * (1 - spent), (_START_SIZE, self.space.max_size))
 
-    def _outcome(self, front: Front, parsimony: float, limit: float = math.inf) -> SearchResult:
+    def _result(self, front: Front, problem: Problem, limit: float = math.inf) -> SearchResult:
         sizes = front.improving()
-        formulas = [self.problem.formula(front.program(size)) for size in sizes]
-        return SearchResult(formulas, sizes.index(front.best(parsimony, limit)))
+        formulas = [self.rescaling.restore(problem.formula(front.program(k))) for k in sizes]
+        return SearchResult(formulas, sizes.index(front.best(self._price(problem), limit)))
 
     def pilot_run(self) -> SearchResult:
         """A short search, which shows how well an ordinary formula does.
 
         Ctrl-C does not end it, so that there is a formula to keep, and one for every class.
         """
-        budget = self.means.budget
-        share = min(
-            _SCOUT_SHARE, _SCOUT_SECONDS / budget.seconds or 1, 4000 / budget.most_steps or 1
-        )
-        sizes = _START_SIZE, min(_SCOUT_SIZE, self.task.max_size)
-        schedule = Schedule(budget.spent + share, sizes, 0.6, 12)
+        budget = self.context.budget
+        shares = _PILOT_SHARE, _PILOT_SECONDS / budget.seconds, _PILOT_STEPS / budget.most_steps
+        sizes = _START_SIZE, min(_PILOT_SIZE, self.space.max_size)
+        schedule = Schedule(budget.spent + min(filter(None, shares)), sizes, _PILOT_MIGRATIONS)
         with budget.deferring_interrupt():
-            (self.pilot,) = self._stage([self.problem], 2, schedule)
-        return self._outcome(self.pilot, self.parsimony)
+            (self.pilot,) = self._stage([self.problem], _PILOT_CHAINS, schedule)
+        return self._result(self.pilot, self.problem)
 
-    def _has_budget(self) -> bool:
-        """If a panel leaves none, it was cut short or never ran, and must decide nothing."""
-        return self.means.budget.spent < 1 and not self.means.budget.is_stopped
+    def _ensemble(self, problem: Problem, groups: np.ndarray) -> list[ensemble.Member]:
+        """Independent chains, each without some of the groups."""
+        unseen = ensemble.folds(groups, self.random)
+        schedule = self._schedule(_ENSEMBLE_SHARE)._replace(climb=_ENSEMBLE_CLIMB)
+        fronts = self._stage([problem.rows(~held) for held in unseen], 1, schedule)
+        return list(map(ensemble.Member, fronts, unseen))
 
-    def run(self) -> SearchResult:
-        problem, rows = self.problem, len(self.problem.y)
-        parsimony, limit, chains = self.parsimony, self.task.max_size, self.means.chains
-        fronts: list[Front] = []
-        is_small = (
-            ensemble.FEWEST_ROWS <= rows <= self.task.hyperparameters.panel_rows
-            and not self.is_exact
-        )
-        if self.groups is not None and not self.is_exact:
-            unseen = ensemble.hold_out_groups(self.groups, self.random)
-            seen = [problem.rows(~held) for held in unseen]
-            fronts = self._stage(seen, 1, self._schedule(0.5, 0.3))
-            if self._has_budget():
-                trials = list(zip(fronts, unseen, strict=True))
-                limit = ensemble.one_standard_error_size(problem, self.groups, trials)
-        elif is_small and problem.loss.family == "logistic":
-            unseen = ensemble.hold_out_groups(np.arange(rows), self.random)
-            fronts = self._stage(
-                [problem.rows(~held) for held in unseen], 1, self._schedule(0.4, 0.3)
-            )
-            if self._has_budget():
-                trials = list(zip(fronts, unseen, strict=True))
-                problem = self.lesson = taught(problem, trials, self.random)
-                parsimony, chains = parsimony / 8, chains // 2
+    def _seeds(self, fronts: Sequence[Front]) -> list[np.ndarray]:
+        rungs = range(_EXACT_RUNGS if self.is_exact else _RUNGS)
+        prices = [self._price(self.problem) * _LADDER ** (k - 1) for k in rungs]
+        return [front.program(size) for front in fronts for size in front.best_at(prices)]
+
+    def run(self, groups: np.ndarray | None, seeds: Sequence[Formula] = ()) -> SearchResult:
+        """Rows of one group are repeated measurements."""
+        problem, limit, chains = self.problem, math.inf, self.context.chains
+        rows, budget, members = len(problem.y), self.context.budget, []
+        is_small = ensemble.FEWEST_ROWS <= rows <= self.space.hyperparameters.ensemble_rows
+        if groups is not None:
+            members = self._ensemble(problem, groups := groups[self.order])
         elif is_small:
             problem = ensemble.robust_if_outliers(problem)
-            fronts = self._stage([problem] * ensemble.SIZE, 1, self._schedule(0.5, 0.3))
-            goes_on = self._has_budget() and not self.is_exact
-            if goes_on and (both := ensemble.with_consensus(problem, fronts, self.random)):
-                problem, parsimony, chains = both, parsimony / 4, chains // 2
-                limit = ensemble.size_limit(fronts, rows)
-        seeds = [
-            front.program(size)
-            for front in [*fronts, self.pilot]
-            if front.members
-            for size in sorted(
-                {front.best(parsimony * 4**k) for k in range(8 if self.is_exact else 4)}
-            )
-        ]
-        (front,) = self._stage([problem], chains, self._schedule(1.0, 0.6), seeds)
-        return self._outcome(front, parsimony, limit)
+            members = self._ensemble(problem, np.arange(rows))
+        # An ensemble that was cut short must decide nothing.
+        if members and budget.spent < 1 and not (budget.is_stopped or self.is_exact):
+            if groups is not None:
+                limit = ensemble.one_standard_error_size(problem, groups, members)
+            elif taught := distillation.with_soft_targets(problem, members, self.random):
+                problem, chains = taught, chains // 2
+                if not problem.loss.is_binary:
+                    limit = ensemble.size_limit(members, rows)
+        programs = self._seeds([*(member.front for member in members), self.pilot])
+        (front,) = self._stage(
+            [problem], chains, self._schedule(), programs + self._programs(seeds)
+        )
+        result = self._result(front, problem, limit)
+        if problem.loss.is_binary and len(problem.y) > rows:
+            return result._replace(soft_targets=self.rescaling.original(problem))
+        return result
 
 
 @cache
 def compile_search() -> None:
     """Compile the kernel, or load it from the cache, so that no time limit has to cover that."""
     problem = Problem(("x",), np.eye(1, 3), np.arange(3.0), np.ones(3))
-    domain = Domain.round(problem, np.eye(1, 2, 1), np.eye(1, 2, 1), np.random.default_rng(0))
-    setup = Setup(domain, 1, HYPERPARAMETERS, Settings().grammar, np.zeros((0, 2), np.int64))
-    runner = ChainRunner(problem, setup, Budget(Settings(), 3))
+    constraints = Constraints(1, Settings().grammar, {}, [Column("x")], problem.names)
+    random = np.random.default_rng(0)
+    space = SearchSpace.of(problem, constraints, Rescaling.of(problem), Hyperparameters(), random)
+    runner = ChainRunner(problem, space, Budget())
     runner.score(runner.constant)

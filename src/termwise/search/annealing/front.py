@@ -1,5 +1,7 @@
 """The best program found at each size."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from termwise.engine.programs import Population
@@ -28,9 +30,13 @@ class Front:
         return float(np.log(self.members[size][0])) + parsimony * size
 
     def best(self, parsimony: float, most: float = np.inf) -> int:
-        """The size, up to `most`, at which `log(loss) + price*size` is least."""
+        """The size, up to `most`, at which `log(loss) + parsimony*size` is least."""
         sizes = [size for size in sorted(self.members) if size <= most] or [min(self.members)]
         return min(sizes, key=lambda size: self.cost(size, parsimony))
+
+    def best_at(self, parsimonies: Iterable[float]) -> list[int]:
+        """The sizes that are best at any of these."""
+        return sorted({self.best(parsimony) for parsimony in parsimonies if self.members})
 
     def least(self, loss: float) -> float:
         """The least size at which the loss is this low, if there is one."""

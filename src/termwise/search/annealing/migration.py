@@ -10,7 +10,10 @@ from termwise.runtime.checkpoint import checkpointable
 from termwise.search.annealing.chain import Chain, ChainRunner
 from termwise.search.annealing.front import Front
 
-_SCALE_ROWS = 4096
+_SCALE_ROWS, _RESCALE_SHARE = 4096, 0.7
+"""A robust loss follows the residuals of these rows, once they have shrunk to that share."""
+_SIZE_SLACK = 10
+"""The nodes by which a migrant may exceed the wanted size."""
 
 
 @checkpointable
@@ -19,7 +22,7 @@ class Islands:
     chains: list[Chain]
     front: Front
     scale: float
-    """The loss's scale, under which the front was judged."""
+    """The loss's scale, under which the front was scored."""
 
     @classmethod
     def on(cls, runner: ChainRunner, chains: int, random: np.random.Generator) -> "Islands":
@@ -27,7 +30,7 @@ class Islands:
         scale = problem.loss.rescaled_to(problem.y, 0.0).scale
         seeds = random.integers(2**63, size=chains).tolist()
         members = [
-            Chain(constant, seed, runner.setup.hyperparameters.fewest_rows) for seed in seeds
+            Chain(constant, seed, runner.space.hyperparameters.fewest_rows) for seed in seeds
         ]
         return cls(members, runner.score(constant, scale), scale)
 
@@ -42,13 +45,13 @@ class Islands:
             seen.cost(seen.best(parsimony), parsimony) if seen.members else math.inf
             for seen in finds
         ]
-        best = self.front.program(self.front.best(parsimony, size + 10))
-        survivors = math.ceil(len(costs) * runner.setup.hyperparameters.survivors)
+        best = self.front.program(self.front.best(parsimony, size + _SIZE_SLACK))
+        survivors = math.ceil(len(costs) * runner.space.hyperparameters.survivors)
         for worse in np.argsort(costs, kind="stable")[survivors:]:
             self.chains[worse].program = best
-        if runner.problem.loss.family == "huber":
+        if runner.problem.loss.is_robust:
             rows = runner.problem.rows(slice(_SCALE_ROWS))
             scale = rows.loss.rescaled_to(rows.y, rows.values(rows.formula(best))).scale
-            if scale < 0.7 * self.scale:
+            if scale < _RESCALE_SHARE * self.scale:
                 old, self.front, self.scale = self.front, Front(), scale
                 self.seed_with(runner, map(old.program, old.improving()))

@@ -1,47 +1,34 @@
 """A stage of the default search: rounds of work, on a schedule of sizes and temperatures."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from termwise.problem import Progress
-from termwise.runtime.budget import Budget, Work
-from termwise.runtime.checkpoint import Checkpoint, checkpointable
-from termwise.runtime.executors import Executor
+from termwise.runtime.budget import Work
+from termwise.runtime.checkpoint import checkpointable
+from termwise.runtime.context import RunContext
 from termwise.search.annealing.chain import Chain, ChainRunner, EpochSpec
 from termwise.search.annealing.front import Front
 from termwise.search.annealing.migration import Islands
 
 _HOT, _COLD = 0.3, 0.1
-_CHAINS, _DESCENT = 8, 0.08
+"""The temperatures at the start and at the end of a stage."""
+_DESCENT = 0.08
+"""The last share of a stage, in which sizes fall to fill the front."""
 _PATIENCE = 4000
 """Edits spent trying to shorten an exact formula before the search stops."""
 _ROUND = Work(40_000, 4e9, 0.8)
 """The most in one round, so that progress is shown and kept about every second."""
 
 
-class RunContext(NamedTuple):
-    """What a search has to work with."""
-
-    executor: Executor
-    budget: Budget
-    checkpoint: Checkpoint
-    progress: Progress
-
-    @property
-    def chains(self) -> int:
-        """Without a time limit their number is fixed, so that threads cannot change the result."""
-        return max(_CHAINS, self.executor.size if self.budget.seconds < math.inf else 0)
-
-
 class Schedule(NamedTuple):
     until: float
     """The share of the budget at which the stage ends."""
     sizes: tuple[int, int]
-    climb: float
-    """The share of the stage in which the wanted size climbs from the one to the other."""
     migrations: int = 30
+    climb: float = 0.6
+    """The share of the stage in which the wanted size climbs from the one to the other."""
 
     def size(self, share: float) -> float:
         """It climbs to the limit, stays, and falls at the end to fill the front."""
@@ -54,10 +41,10 @@ class Schedule(NamedTuple):
 @checkpointable
 @dataclass
 class _Stage:
-    flocks: list[Islands]
+    groups: list[Islands]
     begin: float
     finds: list[list[Front]]
-    """What each chain of each flock has found since the last meeting."""
+    """What each chain of each islands has found since the last migration."""
     migrations: int = 0
     exact: float = math.inf
     give_up: float = math.inf
@@ -79,17 +66,16 @@ def _run(
 
 def run_stage(
     runners: Sequence[ChainRunner],
-    flocks: list[Islands],
+    groups: list[Islands],
     schedule: Schedule,
-    means: RunContext,
-    at_meeting: Callable[[Islands], None] | None = None,
+    context: RunContext,
 ) -> tuple[list[Islands], bool]:
-    """The flocks at the end of the stage, and whether one of them became exact."""
-    executor, budget, checkpoint, progress = means
-    finds = [[Front() for _ in flock.chains] for flock in flocks]
-    stage = _Stage(flocks, budget.spent, finds, is_over=budget.spent >= schedule.until)
+    """The groups at the end of the stage, and whether one of them became exact."""
+    executor, budget, checkpoint, progress = context
+    finds = [[Front() for _ in islands.chains] for islands in groups]
+    stage = _Stage(groups, budget.spent, finds, is_over=budget.spent >= schedule.until)
     stage = checkpoint.begin(stage, budget)
-    places = [(f, c) for f, flock in enumerate(flocks) for c in range(len(flock.chains))]
+    places = [(f, c) for f, islands in enumerate(groups) for c in range(len(islands.chains))]
     span, whole = schedule.until - stage.begin, budget.whole
     sharers = Work(len(places), len(places), math.ceil(len(places) / executor.size))
     while not (stage.is_over or budget.is_stopped):
@@ -102,14 +88,14 @@ def run_stage(
         first, last = (min(schedule.size(share), stage.exact - 1) for share in (now, then))
         epoch = EpochSpec(allowance, (first, last), _HOT * (_COLD / _HOT) ** now, 1.0)
         jobs = [
-            (f, stage.flocks[f].chains[c], epoch._replace(scale=stage.flocks[f].scale))
+            (f, stage.groups[f].chains[c], epoch._replace(scale=stage.groups[f].scale))
             for f, c in places
         ]
         for (f, c), (chain, found, done) in zip(
             places, executor.map(_run, runners, jobs), strict=True
         ):
-            stage.flocks[f].chains[c] = chain
-            stage.flocks[f].front.absorb(found)
+            stage.groups[f].chains[c] = chain
+            stage.groups[f].front.absorb(found)
             stage.finds[f][c].absorb(found)
             budget.steps += done.steps
             budget.effort += done.effort
@@ -117,15 +103,15 @@ def run_stage(
         reached = (budget.spent - stage.begin) / span * schedule.migrations + 1e-6
         if reached >= stage.migrations + 1 or stage.exact < math.inf:
             stage.migrations = int(reached)
-            for f, (runner, flock) in enumerate(zip(runners, stage.flocks, strict=True)):
-                flock.migrate(runner, stage.finds[f], last)
-                if at_meeting:
-                    at_meeting(flock)
-                stage.finds[f] = [Front() for _ in flock.chains]
-        pairs = zip(runners, stage.flocks, strict=True)
-        if (shortest := min(flock.front.least(1.01 * g.exact) for g, flock in pairs)) < stage.exact:
+            for f, (runner, islands) in enumerate(zip(runners, stage.groups, strict=True)):
+                islands.migrate(runner, stage.finds[f], last)
+                stage.finds[f] = [Front() for _ in islands.chains]
+        pairs = zip(runners, stage.groups, strict=True)
+        if (
+            shortest := min(islands.front.least(1.01 * g.exact) for g, islands in pairs)
+        ) < stage.exact:
             stage.exact, stage.give_up = shortest, budget.steps + _PATIENCE
         stage.is_over = reached >= schedule.migrations or budget.steps >= stage.give_up
         checkpoint.keep(stage, budget)
         progress(min(budget.spent, schedule.until))
-    return stage.flocks, stage.exact < math.inf
+    return stage.groups, stage.exact < math.inf

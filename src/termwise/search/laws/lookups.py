@@ -1,4 +1,4 @@
-"""When to look up the target, or parts of the best formulas so far, in a lexicon."""
+"""When to look up the target, or parts of the best formulas so far, in an expression index."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import numpy as np
 from termwise.engine.programs import shape_of
 from termwise.problem import Problem
 from termwise.runtime.checkpoint import checkpointable
-from termwise.search.annealing.front import Front
+from termwise.search.annealing import Front
 from termwise.search.laws.context import LawContext
 from termwise.search.laws.decomposition import Subproblem, draw_subproblem
 from termwise.search.laws.restarts import leader
@@ -61,7 +61,7 @@ class LookupSchedule:
 
 
 def look_up(context: LawContext, lookup: Lookup) -> list[Front]:
-    """The matches, as judged. The target is peeled in the user's units, in which a law is short."""
+    """The matches, as scored. The target is inverted in the user's units, where a law is short."""
     subproblem, seed, inversions, tolerance = lookup
     problem = subproblem.problem(context.problem) if subproblem else context.originals[0]
     with np.errstate(all="ignore"):

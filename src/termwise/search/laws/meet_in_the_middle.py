@@ -1,4 +1,4 @@
-"""Looks a law up: short expressions of the columns meet the target with operators peeled off it.
+"""Looks a law up: short expressions of the columns meet the target with operators inverted.
 
 Each side is listed once, and a tree of nearest neighbours finds the pairs that a straight line
 joins. So the pairs that are compared number the product of the lists' lengths, at the cost of
@@ -36,7 +36,7 @@ _INVERSIONS = {
 """What is done to the target, and what undoes that."""
 _ROWS, _ENTRIES, _MATCHES, _AT_ONCE = 16, 240_000, 24, 4096
 _NUDGE, _FAINT, _SPIKE = 1e-8, 0.01, 0.92
-"""A peeled target is passed over if a nudge of the target moves its shape this many times as
+"""A inverted target is passed over if a nudge of the target moves its shape this many times as
 much, or if one row is this share of its shape. Either would match almost anything."""
 _OPERATOR_NATS = 0.5
 """What an operator must earn, in the logarithm of the gap between two shapes."""
@@ -94,7 +94,7 @@ class ExpressionIndex:
         return Formula(tree)
 
     def _hits(self, values: np.ndarray, start: int, tolerance: float) -> tuple[np.ndarray, ...]:
-        """The peeled targets that have a near entry, those entries, and the gaps between them."""
+        """The inverted targets that have a near entry, those entries, and the gaps between them."""
         shapes = _shapes(values[:, :_ROWS])
         moves = np.linalg.norm(_shapes(values[:, _ROWS:]) - shapes, axis=1) / _NUDGE
         asked = np.flatnonzero((moves > _FAINT) & (np.abs(shapes).max(axis=1) < _SPIKE))
@@ -103,7 +103,7 @@ class ExpressionIndex:
         return start + asked, self.distinct[nearest], gaps / np.minimum(moves[asked], 1)
 
     def matches(self, y: np.ndarray, tolerance: float, most: int, seed: int) -> list[Formula]:
-        """The best formulas within that relative error, from about `most` peeled targets."""
+        """The best formulas within that relative error, from about `most` inverted targets."""
         y, random = y[:_ROWS], np.random.default_rng(seed)
         nudged = y * (1 + _NUDGE * random.standard_normal(_ROWS))
         partners = self.bank.taken(np.arange(min(len(self.bank.a), most // 4)))

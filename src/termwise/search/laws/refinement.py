@@ -1,4 +1,4 @@
-"""Makes a candidate law exact in float64, and measures it by the length of its description."""
+"""Makes a candidate law exact in float64, and finds the form with the least description length."""
 
 import math
 from collections.abc import Callable
@@ -7,21 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
-from termwise.formula.tree import Constant
 from termwise.optimise.least_squares import ConstantOptimiser, Linearised, condition_on
-from termwise.problem import Problem, nearest_rows
+from termwise.problem import Problem
 from termwise.runtime.checkpoint import checkpointable
 from termwise.search.laws.identities import factored, tidied
-from termwise.search.laws.snapping import best_name, is_closed_form, nats_of
+from termwise.selection.closed_forms import best_closed_form, is_closed_form
+from termwise.selection.description_length import covariance, description_length, digits_nats
 
-NODE_NATS = 2.5
-"""About the logarithm of the number of symbols that a node could be."""
-_MAGNITUDE_NATS, _MARGIN_NATS = 3.0, 1.5
-_EXACT = 30
-"""An error within this many times float64's rounding is none."""
-_TESTED_ROWS = 1024
-TESTABLE_ROWS = 20
-"""On fewer, even the residuals of a line through a parabola may pass for noise."""
+_MARGIN_NATS = 1.5
+"""What a closed form must save, so that arbitrary constants seldom snap."""
+_ROUNDS, _ITERATIONS, _SIGN_ROWS = 5, 20, 200
+"""Rounds of fitting and snapping; iterations of each fit; the rows that show a part's sign."""
 
 
 @checkpointable
@@ -40,77 +36,48 @@ class Law(NamedTuple):
         return Formula.parse(self.text)
 
     def rank(self, margin: float = 0.0) -> tuple[bool, float]:
-        """Lower is better."""
+        """Lower is better. Exact laws' residuals are rounding, and so count for nothing."""
         return not self.is_exact, (self.nats if self.is_exact else self.length) - margin
 
 
-def misfit(formula: Formula, problem: Problem) -> float:
-    """The nats in the residuals, if their variances are inverse to the weights."""
-    constants = ConstantOptimiser(formula, problem)
-    return _misfit(constants.error(constants.start), constants)
-
-
-def _misfit(error: float, constants: ConstantOptimiser) -> float:
-    weights, floored = constants.problem.weights, max(error, _EXACT * constants.floor)
-    return len(weights) * math.log(floored * constants.unit) - float(np.log(weights).sum()) / 2
-
-
-def _spread(local: Linearised, evidence: float) -> np.ndarray:
-    return np.linalg.inv(local.H + 1e-13 * np.eye(len(local.H))) / evidence
-
-
-def _digits_nats(value: float, deviation: float) -> float:
-    return _MAGNITUDE_NATS + math.log(max(abs(value) / deviation, 1))
-
-
 def _snapped(
-    constants: ConstantOptimiser, values: np.ndarray, local: Linearised, evidence: float
+    optimiser: ConstantOptimiser, values: np.ndarray, local: Linearised, error: float
 ) -> np.ndarray:
-    """Give neat values to the constants, the most evident first, while that shortens them."""
-    values, spread = values.copy(), _spread(local, evidence)
+    """Give the constants closed forms, the most evident first, while that shortens them."""
+    values, variances = values.copy(), covariance(optimiser, local, error)
     while True:
         options = []
-        for k, at in enumerate(constants.places):
-            if spread[k, k] > 0 and (deviation := local.scales[k] * math.sqrt(spread[k, k])) > 0:
-                is_exponent = constants.tree[at + 1 : at + 2] == ("pow",)
-                value, nats = best_name(values[k], deviation, is_exponent)
-                options.append((nats + _MARGIN_NATS - _digits_nats(values[k], deviation), k, value))
+        for k, (at,) in enumerate(optimiser.places):
+            if (deviation := local.scales[k] * math.sqrt(max(variances[k, k], 0))) > 0:
+                is_exponent = optimiser.tree[at + 1 : at + 2] == ("pow",)
+                value, nats = best_closed_form(values[k], deviation, is_exponent)
+                options.append((nats + _MARGIN_NATS - digits_nats(values[k], deviation), k, value))
         if not options or min(options)[0] > 0:
             return values
-        condition_on(values, local.scales, spread, *min(options)[1:])
+        condition_on(values, local.scales, variances, *min(options)[1:])
 
 
 def _shortest(
     formula: Formula, problem: Problem, is_relative: bool, is_allowed: Callable[[Formula], bool]
 ) -> Law | None:
-    """The shortest of the formula's forms, as its constants are fitted, snapped and tidied away."""
-    laws, rows, is_fresh = [], problem.rows(slice(200)).by_name, True
+    """The shortest of the formula's forms, as its constants are fitted, snapped and merged."""
+    laws, rows = [], problem.rows(slice(_SIGN_ROWS)).by_name
     with np.errstate(all="ignore"):
-        for _ in range(5):
+        for is_fresh in (True, *[False] * (_ROUNDS - 1)):
             formula = tidied(formula, rows)
             is_fixed = (lambda value: False) if is_fresh else is_closed_form
-            constants = ConstantOptimiser(formula, problem, is_fixed=is_fixed)
-            values, error, local = constants.fit(20)
+            optimiser = ConstantOptimiser(formula, problem, is_fixed=is_fixed)
+            values, error, local = optimiser.fit(_ITERATIONS)
             if not error < math.inf:
                 break
-            fitted, is_exact = constants.formula(values), error < _EXACT * constants.floor
-            # Rounding errors are not independent, so many rows fix a constant no better than one.
-            evidence = 1e-3 if is_exact else max(len(problem.y) - len(values), 1)
-            numbers = [n.value for n in fitted.tree if isinstance(n, Constant)]
-            nats = NODE_NATS * fitted.size + sum(map(nats_of, numbers))
-            if local:
-                deviations = local.scales * np.sqrt(np.abs(_spread(local, evidence).diagonal()))
-                pairs = zip(values.tolist(), (deviations + 1e-300).tolist(), strict=True)
-                nats += sum(_digits_nats(*pair) for pair in pairs)
-            if is_allowed(fitted):
-                laws.append(
-                    Law(str(fitted), nats, nats + _misfit(error, constants), is_relative, is_exact)
-                )
-            snapped = _snapped(constants, values, local, evidence) if local else values
-            formula = constants.formula(snapped)
+            if is_allowed(fitted := optimiser.formula(values)):
+                nats, residuals = description_length(fitted, problem)
+                is_exact = optimiser.is_exact(error)
+                laws.append(Law(str(fitted), nats, nats + residuals, is_relative, is_exact))
+            snapped = _snapped(optimiser, values, local, error) if local else values
+            formula = optimiser.formula(snapped)
             if not np.isfinite(snapped).all() or (not is_fresh and tidied(formula, rows) == fitted):
                 break
-            is_fresh = False
     return min(laws, key=lambda law: law.length, default=None)
 
 
@@ -123,16 +90,3 @@ def refine(
         rival = _shortest(other, problem, is_relative, is_allowed) or law
         return min(law, rival, key=lambda each: each.length)
     return law
-
-
-def residuals_are_independent(formula: Formula, problem: Problem) -> bool:
-    """Whether the residuals of neighbouring rows are unrelated, on enough rows to tell."""
-    rows = problem.rows(slice(_TESTED_ROWS))
-    if len(rows.y) < TESTABLE_ROWS or not formula.leaves:
-        return False
-    residuals = (rows.y - rows.values(formula)) * np.sqrt(rows.weights)
-    ranks = np.argsort(np.argsort(residuals, kind="stable"), kind="stable")
-    ranks = (ranks - ranks.mean()) / ranks.std()
-    columns = np.array([rows.by_name[leaf.key] for leaf in formula.leaves])
-    neighbours = ranks[nearest_rows(columns, 3)].mean(axis=1)
-    return bool(np.mean(ranks * neighbours) < 3 * math.sqrt(2 / 3 / len(ranks)))

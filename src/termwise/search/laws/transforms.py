@@ -1,7 +1,7 @@
 """Other ways to look at the same data, in one of which a law may be easy to find.
 
-A view peels an invertible function off the target, weighs errors absolutely or relatively, and
-takes rows from everywhere or from one neighbourhood, in which a fast wave is a slow one.
+A transform applies an invertible function to the target, weighs errors absolutely or relatively,
+and takes rows from everywhere or from one neighbourhood, in which a fast wave is a slow one.
 """
 
 from dataclasses import replace
@@ -35,7 +35,7 @@ _ROWS, _LOCAL_SHARE = (128, 128, 256), 0.25
 class TargetTransform(NamedTuple):
     problem: Problem
     inverse: np.ndarray
-    """The program that gives the target from its one variable, the view's target."""
+    """The program that gives the target from its one variable, the transformed target."""
 
     def restored(self, program: np.ndarray) -> np.ndarray:
         at = int(np.argmax(self.inverse["op"] == VARIABLE))

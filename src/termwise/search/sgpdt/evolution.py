@@ -1,6 +1,6 @@
 """One external iteration of SGP-DT: a fresh population, evolved by mutation towards a target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -69,9 +69,7 @@ class Evolution:
         settings: Settings,
         executor: ThreadExecutor,
         device: str = "cpu",
-        names: Sequence[str] = (),
     ) -> None:
-        """`names` are operators to use in place of the paper's."""
         self.train, self.settings, self.executor = train, settings, executor
         self.columns = pack(train.columns)
         self.device = None
@@ -79,7 +77,7 @@ class Evolution:
             from termwise.engine.cuda.scoring import DeviceScorer
 
             self.device = DeviceScorer(self.columns)
-        operators = np.array([CODES[name] for name in names or settings.operators])
+        operators = np.array([CODES[name] for name in settings.operators])
         grammar = PrimitiveSet(operators, len(train.names), _CONSTANT_CHANCE, _LEAF_CHANCE)
         self.mutation = Mutation(grammar, settings.mutation_depth, float(settings.leaf_bias))
         self.streams = [new_stream() for _ in range(executor.size)]

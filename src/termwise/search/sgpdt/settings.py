@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from termwise.engine.variation import MAX_DEPTH
-from termwise.runtime.validation import check_choice, check_number, check_whole
+from termwise.validation import check_choice, check_number, check_whole
 
 
 @dataclass(frozen=True)

@@ -4,41 +4,19 @@ import numpy as np
 
 from termwise.engine.autodiff import NO_SITE, VALUES_ONLY, residuals_and_jacobian
 from termwise.engine.cholesky import cholesky_row, fill_gram, leave_one_out, solve
-from termwise.engine.intervals import is_bounded, is_monotonic
 from termwise.engine.jit import device_function, inline
-from termwise.engine.programs import CONSTANT, SIN, TAN, count_ops
-from termwise.engine.user_operators import expand
+from termwise.engine.programs import CONSTANT
+from termwise.search.annealing.compiled.constraints import count_constants, is_safe
 from termwise.search.annealing.compiled.workspace import FitBuffers
 
 RIDGE = 2e-6
 """The least damping: float32 sums cannot resolve directions weaker than this."""
-
-
-@inline
-def count_constants(program: np.ndarray) -> int:
-    return count_ops(program, CONSTANT, CONSTANT)
-
-
-@inline
-def is_safe(program: np.ndarray, buffers: FitBuffers, direction: int) -> bool:
-    """Whether it is defined on the wide box, and no wave is so fast as to be a hash of the rows.
-
-    Times `direction`, which may be 0, it must also rise and fall as the user asked.
-    """
-    calls, boxes, stack = buffers.tape.calls, buffers.boxes, buffers.intervals
-    if len(calls.lengths):
-        program = calls.expanded[: expand(program, calls)]
-    for k in range(len(buffers.signs) * abs(direction)):
-        column, sign = buffers.signs[k, 0], direction * buffers.signs[k, 1]
-        if not is_monotonic(program, boxes[1], stack, column, sign):
-            return False
-    if not buffers.guarded:
-        return True
-    if count_ops(program, SIN, TAN) and not is_bounded(
-        program, boxes[1], stack, buffers.max_periods
-    ):
-        return False
-    return is_bounded(program, boxes[0], stack, np.inf)
+_EASING, _STIFFENING = 10, 30
+"""The factors on the damping after a step that worked, and after one that did not."""
+RESOLUTION = 1e-4
+"""The share of a squared error that float32's linear algebra may be wrong by."""
+_FAST_FALL, _CONVERGED_ROWS = 0.3, 0.1
+"""A step that leaves this share of the error is fast. One that gains so few rows' is the last."""
 
 
 @inline
@@ -64,6 +42,7 @@ def optimise_constants(
     constants, length = count_constants(program), len(sample.y)
     if not is_safe(program, buffers, 1):
         return np.inf, np.inf
+    is_optimistic = buffers.rules.hyperparameters.optimistic_refit
     squares, damping, moved = np.inf, RIDGE, True
     for iteration in range(iterations + 1):
         if moved:
@@ -77,11 +56,11 @@ def optimise_constants(
         predicted_loss += cholesky_row(gram, factor, constants, constants, 0.0)
         # Near an exact law the error falls by more at each step than any one step can foresee.
         if not (
-            predicted_loss - 1e-4 * squares < goal
-            or (not buffers.guarded and predicted_loss < 0.3 * squares)
+            predicted_loss - RESOLUTION * squares < goal
+            or (is_optimistic and predicted_loss < _FAST_FALL * squares)
         ):
             return np.inf, np.inf
-        if squares - predicted_loss < 0.1 * squares / sample.rows:
+        if squares - predicted_loss < _CONVERGED_ROWS * squares / sample.rows:
             break
         for row in range(constants):
             step[row] = factor[constants, row]
@@ -94,7 +73,7 @@ def optimise_constants(
             and residuals_and_jacobian(program, constants, sample, tape, rows, VALUES_ONLY)
             < squares
         )
-        damping = max(damping / 10, RIDGE) if moved else damping * 30
+        damping = max(damping / _EASING, RIDGE) if moved else damping * _STIFFENING
         if not moved:
             for at in range(len(program)):
                 program[at]["value"] = buffers.previous[at]

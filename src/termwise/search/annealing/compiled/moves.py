@@ -29,8 +29,8 @@ from termwise.engine.programs import (
 from termwise.engine.randomness import below, uniform
 from termwise.engine.simd import TILE, broadcast, load, reduce_sum, store
 from termwise.engine.user_operators import expand
-from termwise.search.annealing.compiled.levenberg_marquardt import count_constants, move_constants
-from termwise.search.annealing.compiled.mutation import MutationBuffers
+from termwise.search.annealing.compiled.constraints import count_constants
+from termwise.search.annealing.compiled.levenberg_marquardt import RESOLUTION, move_constants
 from termwise.search.annealing.compiled.term_search import (
     SEED,
     WINNER,
@@ -39,7 +39,7 @@ from termwise.search.annealing.compiled.term_search import (
     gain,
     weigh,
 )
-from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers
+from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MoveBuffers
 
 _RIDGE = 1e-5
 """Keeps the linear picture from counting on directions in which constants barely act."""
@@ -47,19 +47,14 @@ _RIDGE = 1e-5
 PLUS, REPLACE, DROP, WRAP = range(4)
 """The site's subtree `v` becomes `v + a + b*f`; or `a + b*f`, with `f` bred from `v`; or a
 constant or one of its operands. A subtree too large to breed from is wrapped: `a + b*f(v)`."""
-
-
-class MoveBuffers(NamedTuple):
-    mutator: MutationBuffers
-    pool: Population
-    shapes: np.ndarray
-    moves: np.ndarray
-    """Drawn evenly, like the kit's operators."""
-    at_root: float
-    gram: np.ndarray
-    """The Gram matrix of the current model's derivatives."""
-    shifted: np.ndarray
-    """Room for the model with its constants moved to suit the new term."""
+_FRESH_SHARES = (0.9, 0.3, 0.0, 0.0)
+"""For each move, `TermProblem.fresh`."""
+_GENERATIONS, _WRAP_GENERATIONS, _MOST_BRED = 25, 6, TERM_ROOM - 10
+_HOIST_SHARE = 0.6
+"""The drops that keep an operand."""
+_BOLD_GAIN, _NEAR_ONE = 0.8, 1.4
+"""For a law: a term that removes this share of the error is always refitted, and a slope within
+that factor of 1 may be taken as 1."""
 
 
 class _Edit(NamedTuple):
@@ -72,15 +67,15 @@ class _Edit(NamedTuple):
 
 
 @inline
-def _choose(model: np.ndarray, mover: MoveBuffers) -> _Edit:
+def _choose(model: np.ndarray, mover: MoveBuffers, at_root: float) -> _Edit:
     stream = mover.mutator.stream
     move, site = mover.moves[below(stream, len(mover.moves))], below(stream, len(model))
-    if move == PLUS and uniform(stream) < mover.at_root:
+    if move == PLUS and uniform(stream) < at_root:
         site = len(model) - 1
     elif model[site]["op"] == CONSTANT and move != PLUS:
         site = min(site + 1, len(model) - 1)
     start = subtree_start(model, site)
-    if move == REPLACE and site - start >= TERM_ROOM - 10:
+    if move == REPLACE and site - start >= _MOST_BRED:
         move = WRAP
     return _Edit(move, start, site + 1, count_constants(model))
 
@@ -100,7 +95,7 @@ def _hoist(model: np.ndarray, edit: _Edit, out: np.ndarray, stream: np.ndarray) 
 def _pose(
     model: np.ndarray, edit: _Edit, buffers: FitBuffers, known: np.ndarray
 ) -> tuple[float, float, float]:
-    """Set up the linear problem that `terms` describes.
+    """Set up the linear problem that `term_search` describes.
 
     Gives the squared error with no new term, `TermProblem.base`, and the site's usual value.
     """
@@ -182,9 +177,10 @@ def propose(
     """
     mutator, pool = mover.mutator, mover.pool
     rows, gram, factor, solution = buffers.system
-    edit = _choose(model, mover)
+    settings = buffers.rules.hyperparameters
+    edit = _choose(model, mover, settings.at_root)
     move, basis, old = edit.move, edit.constants + 1, edit.stop - edit.start
-    if move == DROP and old > 1 and uniform(mutator.stream) < 0.6:
+    if move == DROP and old > 1 and uniform(mutator.stream) < _HOIST_SHARE:
         return _hoist(model, edit, out, mutator.stream)
 
     squares, base, centre = _pose(model, edit, buffers, mover.gram)
@@ -192,11 +188,11 @@ def propose(
     term, slope, term_centre = pool.nodes[WINNER, :0], 0.0, 0.0
     if move != DROP:
         _seed(model, edit, buffers, pool)
-        # An approximation is hard to improve bit by bit into the law that it approximates.
-        afresh = move == REPLACE and not buffers.guarded and uniform(mutator.stream) < 0.3
-        pool.lengths[SEED] *= not afresh
-        generations = 1 + below(mutator.stream, 6 if move == WRAP else 25)
-        fresh = 0.0 if move == WRAP else 0.3 if move == REPLACE and not afresh else 0.9
+        afresh = move == REPLACE and uniform(mutator.stream) < settings.restart_share
+        if afresh:
+            pool.lengths[SEED] = 0
+        generations = 1 + below(mutator.stream, _WRAP_GENERATIONS if move == WRAP else _GENERATIONS)
+        fresh = _FRESH_SHARES[PLUS if afresh else move]
         problem = TermProblem(basis, squares, base, parsimony, generations, fresh)
         if not evolve(pool, mover.shapes, problem, model, buffers, mutator):
             return 0
@@ -205,11 +201,11 @@ def propose(
         fill_gram(rows, mutator.columns.shape[1], basis + 1, basis + 2, gram)
         shared, own = gain(buffers.system, basis + 1, basis)
         slope = shared / own
-        is_bold |= not buffers.guarded and slope * shared > 0.8 * squares
+        is_bold |= settings.optimistic_refit and slope * shared > _BOLD_GAIN * squares
         squares -= slope * shared
     # The size is the least that it could be. A wrapper gains only once its inside is refitted.
     size = len(model) + len(term) - (old + 2 if move != PLUS else 0)
-    predicted_loss = max(base + squares - 1e-4 * gram[basis, basis], 1e-30)
+    predicted_loss = max(base + squares - RESOLUTION * gram[basis, basis], 1e-30)
     if not is_bold and np.log(predicted_loss) + parsimony * size > goal:
         return 0
 
@@ -218,14 +214,16 @@ def propose(
     solve(factor, basis, solution)
     shifted = mover.shifted[: copy_nodes(model, 0, len(model), mover.shifted, 0)]
     move_constants(shifted, solution)
-    offset = centre * (move != PLUS) + solution[basis - 1] - slope * term_centre
+    offset = (0.0 if move == PLUS else centre) + solution[basis - 1] - slope * term_centre
     if (
         move != DROP and mutator.constant_free_share
     ):  # A law is likely to have neither of the two constants.
-        offset *= uniform(mutator.stream) > mutator.constant_free_share
+        if uniform(mutator.stream) <= mutator.constant_free_share:
+            offset = 0.0
         slope = (
             np.sign(slope)
-            if 0.7 < abs(slope) < 1.4 and uniform(mutator.stream) < mutator.constant_free_share
+            if 1 / _NEAR_ONE < abs(slope) < _NEAR_ONE
+            and uniform(mutator.stream) < mutator.constant_free_share
             else slope
         )
     return _insert(shifted, edit, term, (offset, slope), out, len(mutator.columns) - 1)

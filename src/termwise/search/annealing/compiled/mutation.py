@@ -1,7 +1,5 @@
 """Mutates a term. New constants are drawn from the values that their operands take on the rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from termwise.engine.evaluation import assemble, run
@@ -28,25 +26,29 @@ from termwise.engine.programs import (
 )
 from termwise.engine.randomness import below, uniform
 from termwise.engine.simd import TILE, broadcast, load, reduce_sum
-from termwise.engine.user_operators import Calls, expand
+from termwise.engine.user_operators import expand
+from termwise.search.annealing.compiled.workspace import MutationBuffers
 
 _BORROWED = 9
 """The most nodes in a part of the model that a term may reuse."""
 GROWTH = _BORROWED + 8
 """The most nodes that one mutation adds."""
 
+# Chances. Those in one line are cumulative, against one draw.
+_PART, _USED_COLUMN = 0.15, 0.45
+"""An operand is a part of the model, a column that it uses, or else any column."""
+_AT_ROOT, _EXTEND, _HOIST = 0.35, 0.7, 0.93
+"""A mutation extends the root, extends any node, keeps an operand, or else replaces the node."""
+_ONE, _TWO, _BARE, _SINGLE = 0.08, 0.12, 0.5, 0.85
+"""A law's operand is 1, 2, a bare operand, a function of one, or else a function of two."""
+_SWAP_OPERATOR, _THRESHOLD, _RECIPROCAL = 0.2, 0.65, 0.3
+_CENTRE_SQUARE, _CENTRE_FUNCTION, _CENTRE_FACTOR, _CENTRE_ALONE = 0.7, 0.6, 0.2, 0.15
+_SHIFT_ROOT, _SHIFT_DIVISOR, _SCALE_FUNCTION, _ADAPT_FACTOR, _ADAPT_TERM = 0.4, 0.2, 0.9, 0.3, 0.75
 
-class MutationBuffers(NamedTuple):
-    """What terms are made from."""
-
-    operators: np.ndarray
-    """Nodes, drawn evenly, so that an operator listed twice is twice as likely."""
-    columns: np.ndarray
-    calls: Calls
-    values: np.ndarray
-    stream: np.ndarray
-    constant_free_share: float
-    """See `Hyperparameters.constant_free_share`."""
+# The ranges of new constants' sizes. Shifts and scales are in the operand's deviations.
+_EXPONENTS, _ROOT_SHIFTS, _DIVISOR_SHIFTS = (0.3, 4.0), (0.02, 2.0), (0.05, 5.0)
+_FUNCTION_SCALES, _TERM_SCALES, _NUDGES = (0.25, 4.0), (0.15, 2.0), (1.02, 5.0)
+_LARGEST_EXPONENT = 10
 
 
 @inline
@@ -70,7 +72,8 @@ def _glance(term: np.ndarray, mutator: MutationBuffers) -> tuple[float, float]:
 
 
 @inline
-def _magnitude(stream: np.ndarray, low: float, high: float) -> float:
+def _magnitude(stream: np.ndarray, ends: tuple[float, float]) -> float:
+    low, high = ends
     return low * np.exp(uniform(stream) * np.log(high / low))
 
 
@@ -83,9 +86,9 @@ def _sign(stream: np.ndarray) -> float:
 def put_operand(child: np.ndarray, at: int, model: np.ndarray, mutator: MutationBuffers) -> int:
     """Write a random column, one that the model uses, or a small part of the model."""
     chance, root = uniform(mutator.stream), below(mutator.stream, len(model))
-    if chance < 0.45 and model[root]["op"] != CONSTANT:
+    if chance < _USED_COLUMN and model[root]["op"] != CONSTANT:
         start = subtree_start(model, root)
-        if start == root or (chance < 0.15 and root - start < _BORROWED):
+        if start == root or (chance < _PART and root - start < _BORROWED):
             return copy_nodes(model, start, root + 1, child, at)
     return put(child, at, VARIABLE, below(mutator.stream, len(mutator.columns) - 1), 0.0)
 
@@ -105,15 +108,15 @@ def _put_constant_free(
 ) -> int:
     """Write a second operand with no constant to fit, after `child[start:at]` or before it."""
     chance = uniform(mutator.stream)
-    if chance < 0.12:
-        end = put(child, at, CONSTANT, 0, 1.0 if chance < 0.08 else 2.0)
+    if chance < _TWO:
+        end = put(child, at, CONSTANT, 0, 1.0 if chance < _ONE else 2.0)
     else:
         end = put_operand(child, at, model, mutator)
-        if chance > 0.85 and end - at == 1:
+        if chance > _SINGLE and end - at == 1:
             end = put(child, end, VARIABLE, below(mutator.stream, len(mutator.columns) - 1), 0.0)
             joined = _put_operator(child, end, mutator, 2)
             end = joined if joined > end else end - 1
-        end = _put_operator(child, end, mutator, 1) if chance > 0.5 else end
+        end = _put_operator(child, end, mutator, 1) if chance > _BARE else end
     if below(mutator.stream, 3) == 0:
         copy_nodes(child, start, at, child, end)
         copy_nodes(child, at, end + at - start, child, start)
@@ -133,46 +136,47 @@ def _extend(
         return put(child, at, op, node["column"], 0.0)
     value, deviation = _glance(child[start:at], mutator)
     if op == POW:
-        return put_with(child, at, POW, _sign(stream) * _magnitude(stream, 0.3, 4.0))
+        return put_with(child, at, POW, _sign(stream) * _magnitude(stream, _EXPONENTS))
     threshold = MIN <= op <= MAX
-    if threshold and chance < 0.65:
+    if threshold and chance < _THRESHOLD:
         return put_with(child, at, op, value)
 
     # Centre and scale the operand as far as this operator's shape depends on them.
     shift, scale = 0.0, 1.0
     if op == SQUARE or op == ABS:
-        shift = -value * (chance < 0.7)
+        shift = -value if chance < _CENTRE_SQUARE else 0.0
     elif op == SQRT or op == LOG:
-        shift = deviation * _magnitude(stream, 0.02, 2.0) * (chance < 0.4)
-    elif arity(op) == 1 and chance < 0.9:
-        scale = _sign(stream) * _magnitude(stream, 0.25, 4.0) / deviation
-        shift = -value * (chance < 0.6 and (op != EXP or abs(value * scale) > 10))
+        shift = deviation * _magnitude(stream, _ROOT_SHIFTS) if chance < _SHIFT_ROOT else 0.0
+    elif arity(op) == 1 and chance < _SCALE_FUNCTION:
+        scale = _sign(stream) * _magnitude(stream, _FUNCTION_SCALES) / deviation
+        if chance < _CENTRE_FUNCTION and (op != EXP or abs(value * scale) > _LARGEST_EXPONENT):
+            shift = -value
     elif op == MUL:
-        shift = -value * (chance < 0.2)
-    elif op == DIV and chance < 0.3:  # The reciprocal.
-        shift = deviation * _magnitude(stream, 0.05, 5.0) * (chance < 0.2)
+        shift = -value if chance < _CENTRE_FACTOR else 0.0
+    elif op == DIV and chance < _RECIPROCAL:
+        shift = deviation * _magnitude(stream, _DIVISOR_SHIFTS) if chance < _SHIFT_DIVISOR else 0.0
         at = put_with(child, at, ADD, shift) if shift else at
         for k in range(at, start, -1):
             child[k] = child[k - 1]
         put(child, start, CONSTANT, 0, 1.0)
         return put(child, at + 1, DIV, 0, 0.0)
-    elif op == ADD and chance < 0.15:
+    elif op == ADD and chance < _CENTRE_ALONE:
         return put_with(child, at, ADD, -value)
     at = put_with(child, at, ADD, shift) if shift else at
     at = put_with(child, at, MUL, scale) if scale != 1 else at
 
     if arity(op) == 2:
         end = put_operand(child, at, model, mutator)
-        if uniform(stream) < (0.3 if MUL <= op <= DIV else 0.75):
+        if uniform(stream) < (_ADAPT_FACTOR if MUL <= op <= DIV else _ADAPT_TERM):
             other, its_deviation = _glance(child[at:end], mutator)
             if op == MUL:
                 end = put_with(child, end, ADD, -other)
             elif op == DIV:
-                end = put_with(child, end, ADD, its_deviation * _magnitude(stream, 0.05, 5.0))
+                end = put_with(child, end, ADD, its_deviation * _magnitude(stream, _DIVISOR_SHIFTS))
             elif threshold:
                 end = put_with(child, end, MUL, value / other if other else 1.0)
             else:
-                ratio = _sign(stream) * deviation / its_deviation * _magnitude(stream, 0.15, 2.0)
+                ratio = _sign(stream) * deviation / its_deviation * _magnitude(stream, _TERM_SCALES)
                 end = put_with(child, end, MUL, ratio)
         at = end
     return put(child, at, op, node["column"], 0.0)
@@ -188,18 +192,18 @@ def mutate(
     """
     stream = mutator.stream
     chance, root = uniform(stream), below(stream, len(parent))
-    if chance < 0.35:
+    if chance < _AT_ROOT:
         root = len(parent) - 1
     op, start = parent[root]["op"], subtree_start(parent, root)
     at = copy_nodes(parent, 0, root + 1, child, 0)
     if op == CONSTANT:
-        factor = _magnitude(stream, 1.0, _magnitude(stream, 1.02, 5.0))
+        factor = _magnitude(stream, (1.0, _magnitude(stream, _NUDGES)))
         child[root]["value"] *= factor ** _sign(stream)
-    elif op != VARIABLE and mutator.constant_free_share and uniform(stream) < 0.2:
+    elif op != VARIABLE and mutator.constant_free_share and uniform(stream) < _SWAP_OPERATOR:
         _put_operator(child, root, mutator, arity(op))
-    elif chance < 0.7 or len(parent) == 1:
+    elif chance < _EXTEND or len(parent) == 1:
         at = _extend(child, start, at, model, mutator)
-    elif op == VARIABLE or chance > 0.93:
+    elif op == VARIABLE or chance > _HOIST:
         at = put_operand(child, start, model, mutator)
     else:
         operand = root - 1

@@ -14,24 +14,24 @@ from termwise.engine.jit import device_function, inline
 from termwise.engine.programs import Population, copy_nodes
 from termwise.engine.randomness import below, uniform
 from termwise.engine.simd import TILE, broadcast, load, reduce_sum, store
-from termwise.search.annealing.compiled.levenberg_marquardt import RIDGE, is_safe
+from termwise.search.annealing.compiled.constraints import is_safe
+from termwise.search.annealing.compiled.levenberg_marquardt import RIDGE
 from termwise.search.annealing.compiled.mutation import (
     GROWTH,
-    MutationBuffers,
     mutate,
     put_operand,
     term_values,
 )
-from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers
+from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MutationBuffers
 
 _COLLINEAR = 1e-4
 """A term with less than this share outside the basis has its gain discounted."""
-_LEAST_SUPPORT = 4.0
-"""A term must rest on at least this many rows."""
+_MOST_SUPPORT = 0.2
+"""No term need rest on more than this share of the rows."""
 
 POOL, OFFSPRING = 6, 4
 FRESH, SEED, WINNER = range(POOL + OFFSPRING, POOL + OFFSPRING + 3)
-"""The nursery holds the pool, a brood of candidates, two terms to start from, and the best."""
+"""After the pool come a generation's offspring, two terms to start from, and the best."""
 
 
 class TermProblem(NamedTuple):
@@ -44,7 +44,7 @@ class TermProblem(NamedTuple):
     """What a node costs, as a share of the squared error."""
     generations: int
     fresh: float
-    """The share of the first broods that start from a column rather than from the pool."""
+    """The share of the first generations that start from a column rather than from the pool."""
 
 
 def new_pool() -> Population:
@@ -129,24 +129,26 @@ def evolve(
     buffers: FitBuffers,
     mutator: MutationBuffers,
 ) -> bool:
-    """Leave the best term, other than the seed, in the nursery's WINNER; False if none is safe."""
+    """Leave the best term, other than the seed, in the pool's WINNER; False if none is safe."""
     rows, gram, factor, _ = buffers.system
     nodes, sizes, losses = pool
     stream, length, first = mutator.stream, mutator.columns.shape[1], problem.basis + 1
     seed_shape = _shape(nodes[SEED, : sizes[SEED]])
-    least_support = min(_LEAST_SUPPORT, buffers.sample.rows / 5) * buffers.guarded
+    least_support = min(
+        buffers.rules.hyperparameters.min_support, _MOST_SUPPORT * buffers.sample.rows
+    )
     # Where the data go against a monotonic constraint, all the best terms would break it.
-    is_strict = len(buffers.signs) > 0 and below(stream, 2) == 0
+    is_strict = len(buffers.rules.signs) > 0 and below(stream, 2) == 0
     direction = int(np.sign(rows[problem.basis - 1, 0])) if is_strict else 0
     losses[WINNER], alive = np.inf, 0
-    for offspring in range(problem.generations):
+    for generation in range(problem.generations):
         for k in range(OFFSPRING):
             a, b = below(stream, alive), below(stream, alive)
             parent, unchanged = a if losses[a] < losses[b] else b, False
-            if offspring == 0 and sizes[SEED] > 0:
+            if generation == 0 and sizes[SEED] > 0:
                 parent, unchanged = SEED, k == 0
             elif alive == 0 or uniform(stream) < problem.fresh * (
-                1 - offspring / problem.generations
+                1 - generation / problem.generations
             ):
                 parent, unchanged = FRESH, below(stream, 3) == 0
                 sizes[FRESH] = put_operand(nodes[FRESH], 0, model, mutator)

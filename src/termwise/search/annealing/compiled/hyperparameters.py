@@ -1,0 +1,46 @@
+"""The strength of each part of the default search.
+
+Users do not set these. They stand together so that `benchmarks/ablation.py` can switch each
+part off and measure what it contributes.
+"""
+
+from typing import NamedTuple
+
+
+class Hyperparameters(NamedTuple):
+    moves: tuple[int, int, int] = (10, 8, 5)
+    """How often `moves.PLUS`, `REPLACE` and `DROP` are tried."""
+    at_root: float = 0.15
+    """The share of added terms that go to the outermost node rather than a random one."""
+    operator_weights: int = 0
+    """Which of each operator's `tries` says how often it is drawn."""
+    restart_share: float = 0.0
+    """The share of replacements that are bred afresh, and not from what they replace."""
+    constant_free_share: float = 0.0
+    """The share of mutations that bring in no constant to fit."""
+    iterations: int = 6
+    """Levenberg-Marquardt iterations for each edit."""
+    optimistic_refit: bool = False
+    """Whether a refit goes on while it gains fast, though it does not foresee a win."""
+    reparameterise: bool = True
+    """Whether redundant constants are removed."""
+    interval_check: bool = True
+    """Whether formulas must be defined and finite within the margin."""
+    min_support: float = 4.0
+    """The fewest rows on which a new term may rest."""
+    max_periods: float = 10.0
+    """The most periods of a sine over the training range."""
+    constant_size: int = 1
+    """The nodes that a constant counts as, towards the size that a chain hovers round."""
+    prior_weight: float = 1.0
+    """How many times the structural prior's excess over one nat a node is charged."""
+    loo_weight: float = 2.0
+    """How many times the excess of leave-one-out error over training error is charged."""
+    extrapolation_penalty: float = 3.0
+    """Nats for straying from the target's range on unusual rows."""
+    survivors: float = 0.5
+    """The share of chains that keep their own formula at a migration."""
+    fewest_rows: int = 512
+    """The smallest minibatch."""
+    ensemble_rows: int = 500
+    """Tables of up to this many rows are first searched by an ensemble, which is then distilled."""
