@@ -3,9 +3,7 @@
 import hashlib
 import logging
 import os
-import pickle
 import shutil
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,9 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from termwise.errors import InputError
@@ -51,7 +46,7 @@ def _say_once(message: str) -> None:
     logging.getLogger("termwise").warning(message)
 
 
-class KernelCache(NullCache):
+class KernelCache:
     """Stands in for Numba's cache, which misses an edit to a callee in another file, trusts a
     damaged file, and writes into the installed package if it can write nowhere else."""
 
@@ -61,28 +56,22 @@ class KernelCache(NullCache):
         self.folder = Path(root, "kernels-" + _sources_digest(own))
         self.name = f"{function.__module__}.{function.__name__}"
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        key = signature, codegen.magic_tuple(), numba.__version__, sys.version
-        return self.folder / f"{self.name}-{_digest(repr(key).encode())}.nbc"
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{self.name}-{_digest(key.encode())}.nbc"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """None has Numba compile the kernel, and then save it."""
-        context.refresh()
-        content = b""
+    def get(self, key: str) -> bytes | None:
         with suppress(OSError):
-            content = self._path(signature, context.codegen()).read_bytes()
-        checksum, payload = content[:_DIGITS], content[_DIGITS:]
-        if checksum == _digest(payload).encode():
-            return CompileResult._rebuild(context, *pickle.loads(payload))
+            content = self._path(key).read_bytes()
+            if content[:_DIGITS] == _digest(content[_DIGITS:]).encode():
+                return content[_DIGITS:]
         _say_once("Compiling for this machine. It takes up to 30 s, and only once.")
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        payload = dumps(result._reduce())
+    def __setitem__(self, key: str, payload: bytes) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             _prune(self.folder.parent)
-            with atomic_write(self._path(signature, result.codegen)) as file:
+            with atomic_write(self._path(key)) as file:
                 file.buffer.write(_digest(payload).encode() + payload)
         except (OSError, InputError) as error:
             cause = getattr(error, "strerror", "permission denied")

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from termwise.formula.operators import OPERATORS
 
@@ -104,7 +103,8 @@ class Emitter:
     def _call(self, name: str, result: Any, operands: list[Any], flags: Any = ()) -> Any:
         signature = ir.FunctionType(result, [operand.type for operand in operands])
         symbol = f"llvm.{name}.v{self.width}f32"
-        function = cgutils.get_or_insert_function(self.builder.module, signature, symbol)
+        module = self.builder.module
+        function = module.globals.get(symbol) or ir.Function(module, signature, symbol)
         return self.builder.call(function, operands, fastmath=flags)
 
     def _builtin(self, name: str, *operands: Value) -> Value:

@@ -10,16 +10,23 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, types
-from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from termwise.engine.emitter import FLOAT, INTEGER, Emitter, Value
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-REGISTER = 16 if "+avx512f" in _FEATURES else 8
+
+def _has_avx512() -> bool:
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES
+    try:
+        return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get("avx512f"))
+    except RuntimeError:  # LLVM cannot ask this processor.
+        return False
+
+
+REGISTER = 16 if _has_avx512() else 8
 """The float32s in one vector register (in two, on 128-bit processors)."""
 TILE = 8 * REGISTER
 """The rows that one instruction of a program handles. Row counts are padded to a multiple."""
@@ -55,9 +62,12 @@ def compiled(generator: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, *index: Any) -> Any:
-    """An LLVM pointer to an element of a Numba array, unchecked."""
+    """An LLVM pointer to an element of an array whose last axis is contiguous, unchecked."""
     view = context.make_array(array_type)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, array_type, view, index)
+    row = builder.bitcast(view.data, ir.IntType(8).as_pointer())
+    for axis, at in enumerate(index[:-1]):
+        row = builder.gep(row, [builder.mul(at, builder.extract_value(view.strides, axis))])
+    return builder.gep(builder.bitcast(row, view.data.type), index[-1:])
 
 
 @compiled
