@@ -56,12 +56,6 @@ def open_model(path: Path, max_size: int | None) -> "Model":
     return model if max_size is None else model.select(max_size)
 
 
-class _NoPandas:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
 def _keep_pandas_out() -> None:
     """PyArrow would import pandas just to learn that no argument is one of its objects.
 
@@ -69,11 +63,12 @@ def _keep_pandas_out() -> None:
     """
     import pyarrow
 
-    sys.meta_path.insert(0, refusal := _NoPandas())
-    try:
-        pyarrow.array([""])
-    finally:
-        sys.meta_path.remove(refusal)
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            pyarrow.array([""])
+        finally:
+            del sys.modules["pandas"]
 
 
 def open_data(

@@ -1,5 +1,6 @@
 """Reads CSV and TSV files as people and spreadsheets save them, a block of rows at a time."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, TextIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
+from charset_normalizer import from_bytes
 
 from termwise.errors import InputError
 from termwise.tables.dialect import CellError, TableDialect
@@ -19,19 +20,24 @@ from termwise.tables.table import Table
 BLOCK = 2**22
 """The characters in a block, and the most in one row."""
 _BLOCK_COLUMNS = 2000
+"""Each column of each block has a cost of its own, so blocks grow with each this many columns."""
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+"""The first that can decode a file is taken. The first two need a byte-order mark."""
 
 
 def open_text(path: Path) -> TextIO:
-    """A file in UTF-8, Windows-1252 or any encoding with a byte-order mark."""
+    """A file in UTF-8 or Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark."""
     with path.open("rb") as file:
         head = file.read(4 * BLOCK)
     # Whole lines of whole characters, in any of the encodings.
     if len(head) == 4 * BLOCK:
         head = head[: head.rfind(b"\n") // 4 * 4 if b"\0" in head else head.rfind(b"\n")]
-    found = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
-    if found.unicode_markup is None or "\0" in found.unicode_markup:
+    # A table is not prose, so the library's measure of a plausible text may not reject or rank.
+    matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    found = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if found is None or "\0" in str(found):
         raise InputError("it is not a CSV, TSV, xlsx or Parquet file")
-    return path.open(encoding=found.original_encoding or "utf-8")
+    return path.open(encoding=found.encoding)
 
 
 def _lines(file: TextIO, size: int) -> str:
@@ -93,7 +99,6 @@ def delimited_blocks(path: Path, dialect: TableDialect) -> Iterator[Table]:
         text = _lines(file, BLOCK).removeprefix("\ufeff")
         layout = find_layout(text)
         dialect.separator, dialect.has_types = layout.separator, False
-        # Each column of each block has a cost of its own, so a wide table gets longer blocks.
         size = BLOCK * (1 + len(layout.names) // _BLOCK_COLUMNS)
         text, above = text[layout.body_start :] + _lines(file, size - BLOCK), layout.header_row
         while True:
