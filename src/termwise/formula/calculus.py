@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from termwise.formula.expressions import parse_expression
 from termwise.formula.intervals import Interval, add, multiply
 from termwise.formula.operators import OPERATORS, Operator
-from termwise.formula.parser import parse
 from termwise.formula.tree import (
     Constant,
     Leaf,
@@ -30,7 +30,7 @@ _ONE: Tree = (Constant(1.0),)
 @lru_cache(maxsize=512)
 def slopes(name: str) -> tuple[Tree, ...]:
     """An operator's derivative by each operand, in the variables `a`, `b` and `f`."""
-    return tuple(parse(text) for text in OPERATORS[name].slopes)
+    return tuple(map(parse_expression, OPERATORS[name].slopes))
 
 
 def _times(a: Tree, b: Tree) -> Tree:

@@ -110,11 +110,11 @@ _TABLE = (
 
 
 class _Operators(dict[str, Operator]):
-    def __missing__(self, definition: str) -> Operator:
-        """A user's operator is named by its definition."""
-        from termwise.formula.definitions import operator_for
-
-        return operator_for(definition)
+    def __missing__(self, name: str) -> Operator:
+        """The name of a user's operator carries it; see `definitions`."""
+        if not hasattr(name, "operator"):
+            raise KeyError(name)
+        return name.operator
 
 
 OPERATORS = _Operators({operator.name: operator for operator in _TABLE})

@@ -3,9 +3,9 @@
 import json
 from typing import NamedTuple
 
+from termwise.formula.expressions import PLAIN_NAME
 from termwise.formula.features import READINGS
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding, Operator
-from termwise.formula.parser import PLAIN_NAME
 from termwise.formula.tree import Constant, Leaf, Tree, fold, starts
 
 _DEEPEST = 12
