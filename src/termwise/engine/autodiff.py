@@ -10,13 +10,13 @@ from termwise.engine.emitter import Emitter, Value
 from termwise.engine.evaluation import pack
 from termwise.engine.jit import device_function
 from termwise.engine.programs import (
-    CODES,
     CONSTANT,
     FIRST_BINARY,
     VARIABLE,
     arity,
     find_starts,
     is_call,
+    operator_cases,
 )
 from termwise.engine.simd import (
     TILE,
@@ -30,7 +30,7 @@ from termwise.engine.simd import (
     store,
 )
 from termwise.engine.user_operators import Calls, call
-from termwise.formula.calculus import slopes
+from termwise.formula.calculus import derivatives
 from termwise.formula.operators import OPERATORS
 from termwise.formula.tree import Variable, fold
 from termwise.losses import FAMILIES, Loss
@@ -95,10 +95,6 @@ class Tape(NamedTuple):
         return cls(values, adjoints, np.zeros(room, np.int64), calls or Calls.sized(room))
 
 
-def _operator_cases(case: Any) -> dict[int, Any]:
-    return {CODES[name]: partial(case, name) for name in OPERATORS}
-
-
 @compiled
 def _forward(typing: Any, op: Any, tape: Any, left: Any, right: Any) -> Any:
     """Write an operator's value just after its `right` operand's. Places are offsets in `tape`."""
@@ -112,7 +108,7 @@ def _forward(typing: Any, op: Any, tape: Any, left: Any, right: Any) -> Any:
             m.store(result, m.apply(name, *map(m.load, places[-OPERATORS[name].arity :])))
             return []
 
-        m.switch(values[0], _operator_cases(case))
+        m.switch(values[0], operator_cases(case))
 
     return types.none(types.intp, tape, types.intp, types.intp), emit
 
@@ -137,11 +133,11 @@ def _backward(typing: Any, op: Any, tape: Any, left: Any, right: Any, stack: Any
                 return m.load(named[node.name]) if variable else m.float64(node.value)
 
             adjoint = m.load(first)
-            for output, slope in reversed(list(zip(outputs, slopes(name), strict=False))):
+            for output, slope in reversed(list(zip(outputs, derivatives(name), strict=False))):
                 m.store(output, adjoint * fold(slope, leaf, lambda o, *xs: m.apply(o.name, *xs)))
             return []
 
-        m.switch(values[0], _operator_cases(case))
+        m.switch(values[0], operator_cases(case))
 
     return types.none(types.intp, tape, types.intp, types.intp, stack, types.intp), emit
 

@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.engine.jit import device_function, inline
-from termwise.engine.simd import REGISTER, TILE, aligned, broadcast, load, reduce_sum, store
+from termwise.engine.scoring import NEGLIGIBLE
+from termwise.engine.simd import (
+    CACHE_LINE,
+    REGISTER,
+    TILE,
+    aligned,
+    broadcast,
+    load,
+    reduce_sum,
+    store,
+)
 
 _CHUNK = 4096
 """Products are summed in float32 over this many values, and in float64 beyond."""
@@ -27,7 +37,7 @@ class System(NamedTuple):
     def sized(cls, vectors: int, length: int) -> "System":
         room = vectors + 8  # Products are taken four rows at a time, and so overrun.
         # One extra cache line to a row keeps the rows from competing for the same cache sets.
-        rows = aligned(room, length + 16)
+        rows = aligned(room, length + CACHE_LINE)
         return cls(rows, np.zeros((room, room)), np.zeros((room, room)), np.zeros(room))
 
 
@@ -90,7 +100,7 @@ def cholesky_row(gram: np.ndarray, factor: np.ndarray, row: int, basis: int, rid
         part = part * theirs[j] if theirs[j] != 0 else 0.0
         mine[j] = part
         left -= part * part
-    usable = 0.5 * ridge * gram[row, row] + 1e-30 < left < np.inf
+    usable = 0.5 * ridge * gram[row, row] + NEGLIGIBLE < left < np.inf
     mine[row] = 1 / np.sqrt(left) if usable else 0.0
     return left
 

@@ -1,6 +1,5 @@
 """Interval arithmetic on programs, by the operator table's rules."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numba import types
 
 from termwise.engine.emitter import INTEGER, Emitter, Value
 from termwise.engine.jit import device_function
-from termwise.engine.programs import CODES, CONSTANT, FIRST_BINARY, SIN, TAN, VARIABLE
+from termwise.engine.programs import CONSTANT, FIRST_BINARY, SIN, TAN, VARIABLE, operator_cases
 from termwise.engine.simd import address, compiled
 from termwise.formula.calculus import chained_bounds
 from termwise.formula.operators import OPERATORS
@@ -24,7 +23,7 @@ def _rule(typing: Any, op: Any, a_low: Any, a_high: Any, b_low: Any, b_high: Any
             operator = OPERATORS[name]
             return list(operator.interval(m, *(ends[:2], ends[2:])[: operator.arity]))
 
-        bounds = m.switch(values[0], {CODES[name]: partial(case, name) for name in OPERATORS})
+        bounds = m.switch(values[0], operator_cases(case))
         scalars = [builder.extract_element(end, INTEGER(0)) for end in bounds]
         return context.make_tuple(builder, signature.return_type, scalars)
 
@@ -74,14 +73,14 @@ def _chain(typing: Any, op: Any, stack: Any, left: Any, right: Any) -> Any:
 
         def case(name: str) -> list[Value]:
             operands = [list(map(m.load, row)) for row in rows[: OPERATORS[name].arity]]
-            sizes, slopes = [(x[0], x[1]) for x in operands], [(x[2], x[3]) for x in operands]
+            sizes, inner = [(x[0], x[1]) for x in operands], [(x[2], x[3]) for x in operands]
             for place, end in zip(
-                rows[0], sum(chained_bounds(m, name, sizes, slopes), ()), strict=True
+                rows[0], sum(chained_bounds(m, name, sizes, inner), ()), strict=True
             ):
                 m.store(place, end)
             return []
 
-        m.switch(values[0], {CODES[name]: partial(case, name) for name in OPERATORS})
+        m.switch(values[0], operator_cases(case))
 
     return types.none(types.intp, stack, types.intp, types.intp), emit
 
@@ -103,5 +102,5 @@ def is_monotonic(
         is_variable = node["op"] == VARIABLE
         for end in range(2):
             stack[top, end] = box[node["column"], end] if is_variable else node["value"]
-            stack[top, 2 + end] = sign * (is_variable and node["column"] == column)
+            stack[top, 2 + end] = sign if is_variable and node["column"] == column else 0
     return stack[0, 2] >= 0

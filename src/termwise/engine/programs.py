@@ -1,7 +1,8 @@
 """Programs: formulas as flat postfix arrays, which compiled code can build and change."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +55,11 @@ class Population(NamedTuple):
 
     def program(self, member: int) -> np.ndarray:
         return self.nodes[member, : self.lengths[member]].copy()
+
+
+def operator_cases(case: Callable[[str], Any]) -> dict[int, Any]:
+    """For `Emitter.switch`: the case for each operator's name, under its code."""
+    return {CODES[name]: partial(case, name) for name in OPERATORS}
 
 
 def operator_node(name: str, calls: Sequence[str] = ()) -> tuple[int, int, float]:

@@ -12,6 +12,8 @@ from termwise.engine.simd import REGISTER, aligned, broadcast, load, padded, red
 _WIDTH = 2 * REGISTER
 FLAT = 1e-5
 """Values whose deviation is under this share of their size differ by float32 rounding alone."""
+NEGLIGIBLE = 1e-30
+"""A sum of float32 squares below this has lost its digits to underflow."""
 
 
 class Target(NamedTuple):
@@ -70,7 +72,7 @@ def loss_of(sums: np.ndarray) -> float:
     variance = sums[2] - sums[1] * sums[1]
     if not sums[2] < np.inf:
         return np.inf
-    if variance <= FLAT * (FLAT * sums[0] * sums[0] + sums[2]) + 1e-30:
+    if variance <= FLAT * (FLAT * sums[0] * sums[0] + sums[2]) + NEGLIGIBLE:
         return 1.0
     return 1 - sums[3] * sums[3] / variance
 

@@ -5,6 +5,9 @@ import numpy as np
 from termwise.engine.jit import inline, kernel
 from termwise.engine.randomness import below, new_stream, restart
 
+_WORST = np.float32(1e37)
+"""Stands for an undefined error. Sums and differences of it are still finite in float32."""
+
 
 @inline
 def tournament(losses: np.ndarray, size: int, stream: np.ndarray) -> int:
@@ -54,8 +57,7 @@ def lexicase(errors: np.ndarray, seed: int) -> np.ndarray:
     Cases come in random order, and each drops the members whose error exceeds the best
     remaining one by more than the population's median absolute deviation on that case.
     """
-    worst = np.float32(1e37)
-    by_case = np.fmin(errors.T, worst, order="C")
+    by_case = np.fmin(errors.T, _WORST, order="C")
     middle = len(errors) // 2
     ranked = np.sort(by_case, axis=1)
     ranked -= ranked[:, [middle]]

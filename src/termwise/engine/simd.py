@@ -30,6 +30,8 @@ REGISTER = 16 if _has_avx512() else 8
 """The float32s in one vector register (in two, on 128-bit processors)."""
 TILE = 8 * REGISTER
 """The rows that one instruction of a program handles. Row counts are padded to a multiple."""
+CACHE_LINE = 16
+"""The float32s in a line of the processor's cache."""
 
 
 class Lanes(types.Type):
@@ -47,8 +49,8 @@ class _LanesModel(models.PrimitiveModel):
 def aligned(*shape: int) -> np.ndarray:
     """Float32 zeros that start on a cache line."""
     size = math.prod(shape)
-    memory = np.zeros(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
+    memory = np.zeros(size + CACHE_LINE, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % CACHE_LINE
     return memory[start : start + size].reshape(shape)
 
 

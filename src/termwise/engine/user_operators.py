@@ -20,7 +20,7 @@ from termwise.engine.programs import (
     subtree_start,
 )
 from termwise.engine.simd import TILE, aligned, load, store
-from termwise.formula.calculus import slopes
+from termwise.formula.calculus import derivatives
 from termwise.formula.operators import OPERATORS
 
 _GROWTH = 6
@@ -31,7 +31,7 @@ class Calls(NamedTuple):
     """One thread's working memory for the operators that call nodes name by their `column`."""
 
     bodies: np.ndarray
-    """Three programs for each operator: its value, and its slope by each operand."""
+    """Three programs for each operator: its value, and its derivative by each operand."""
     lengths: np.ndarray
     expanded: np.ndarray
     tiles: np.ndarray
@@ -40,7 +40,11 @@ class Calls(NamedTuple):
 
     @classmethod
     def sized(cls, room: int, names: Sequence[str] = ()) -> "Calls":
-        trees = [tree for n in names for tree in (OPERATORS[n].body, slopes(n)[0], slopes(n)[-1])]
+        trees = [
+            tree
+            for n in names
+            for tree in (OPERATORS[n].body, derivatives(n)[0], derivatives(n)[-1])
+        ]
         bodies = Population.of([encode(tree, "ab") for tree in trees])
         room = max(room * _GROWTH, bodies.room) if names else room
         tiles, machine = aligned(3, TILE), Machine.sized(room)

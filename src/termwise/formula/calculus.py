@@ -1,4 +1,4 @@
-"""Symbolic derivatives, from the slopes in the operator table."""
+"""Symbolic derivatives, from those in the operator table."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -28,9 +28,9 @@ _ONE: Tree = (Constant(1.0),)
 
 
 @lru_cache(maxsize=512)
-def slopes(name: str) -> tuple[Tree, ...]:
+def derivatives(name: str) -> tuple[Tree, ...]:
     """An operator's derivative by each operand, in the variables `a`, `b` and `f`."""
-    return tuple(map(parse_expression, OPERATORS[name].slopes))
+    return tuple(map(parse_expression, OPERATORS[name].derivatives))
 
 
 def _times(a: Tree, b: Tree) -> Tree:
@@ -49,7 +49,7 @@ def differentiate(tree: Tree, variable: str) -> Tree:
         names = {"f": value, **dict(zip("ab", values, strict=False))}
         parts = [
             _times(substitute(slope, names), inner)
-            for slope, (_, inner) in zip(slopes(operator.name), operands, strict=True)
+            for slope, (_, inner) in zip(derivatives(operator.name), operands, strict=True)
             if _ZERO not in (inner, slope)
         ]
         return value, join(OPERATORS["add"], *parts) if len(parts) == 2 else [*parts, _ZERO][0]
@@ -68,7 +68,7 @@ def chained_bounds(
         return named[node.name] if isinstance(node, Variable) else (m.float64(node.value),) * 2
 
     total = m.float64(0.0), m.float64(0.0)
-    for slope, d in zip(slopes(name), inner, strict=True):
+    for slope, d in zip(derivatives(name), inner, strict=True):
         low, high = multiply(m, fold(slope, leaf, lambda op, *xs: op.interval(m, *xs)), d)
         is_flat = (d[0] == 0) & (d[1] == 0)
         total = add(m, total, (m.where(is_flat, 0.0, low), m.where(is_flat, 0.0, high)))
@@ -108,7 +108,7 @@ def gradients(tree: Tree, variables: Mapping[Any, np.ndarray]) -> tuple[Any, dic
         if isinstance(name := tree[at], str):
             adjoint, places = adjoints.pop(at), operands(at, name)
             named = {"f": values[at], "a": values[places[0]], "b": values[places[-1]]}
-            for place, slope in zip(places, slopes(name), strict=True):
+            for place, slope in zip(places, derivatives(name), strict=True):
                 if not isinstance(tree[place], Variable):
                     adjoints[place] = (
                         adjoint if slope == _ONE else adjoint * compute(slope, np, named)

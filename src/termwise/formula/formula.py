@@ -35,6 +35,8 @@ from termwise.formula.tree import (
 
 BLOCK = 16_384
 """Rows evaluated at a time, so that intermediate results stay in the processor's cache."""
+_DENOMINATOR = 64
+"""SymPy gets multiples of one over this as fractions, so that `x**0.5` is a root."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +52,7 @@ class Formula:
 
     def __str__(self) -> str:
         defined = "; ".join(definitions(self.tree))
-        return write(self.tree) + f" where {defined}" * bool(defined)
+        return f"{write(self.tree)} where {defined}" if defined else write(self.tree)
 
     def __repr__(self) -> str:
         return f"Formula({str(self)!r})"
@@ -163,7 +165,7 @@ class Formula:
                 return sympy.Function(node.reading)(symbol, *map(wrap, detail))
             if node.name:
                 return getattr(sympy, node.name)
-            is_fraction = (64 * node.value).is_integer() and abs(node.value) < 2**53
+            is_fraction = (_DENOMINATOR * node.value).is_integer() and abs(node.value) < 2**53
             return sympy.Rational(node.value) if is_fraction else sympy.Float(node.value)
 
         def apply(operator: Operator, *operands: Any) -> Any:

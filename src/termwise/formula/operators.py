@@ -31,7 +31,7 @@ class Operator:
     name: str
     value: Callable[..., Any]
     """The exact value, from `m` and the operands."""
-    slopes: tuple[str, ...]
+    derivatives: tuple[str, ...]
     """The derivative by each operand, as formulas in the operands `a`, `b` and the value `f`."""
     interval: intervals.Rule
     fast: Callable[..., Any] | None = None
@@ -52,16 +52,16 @@ class Operator:
 
     @property
     def arity(self) -> int:
-        return len(self.slopes)
+        return len(self.derivatives)
 
 
 def _elementary(
-    name: str, slope: str, interval: intervals.Rule | None = None, **more: Any
+    name: str, derivative: str, interval: intervals.Rule | None = None, **more: Any
 ) -> Operator:
     return Operator(
         name,
         lambda m, a: getattr(m, name)(a),
-        (slope,),
+        (derivative,),
         interval or intervals.monotonic(name),
         getattr(approximations, name, None),
         **more,

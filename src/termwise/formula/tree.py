@@ -11,6 +11,10 @@ from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Operator
 
 T = TypeVar("T")
 
+_BOXES, _MOST_AXES, _MOST_PIECES = 4096, 6, 256
+"""A grid of ranges costs little more than one box at this size, and each axis has four pieces
+or more. Finer pieces of a single axis hardly tighten the bounds."""
+
 
 class Constant(NamedTuple):
     value: float
@@ -114,13 +118,13 @@ def tight_bounds(tree: Tree, ranges: Mapping[Any, tuple[float, float]]) -> tuple
 
 
 def subdivided(tree: Tree, ranges: Mapping[Any, tuple[float, float]]) -> dict[Any, Any]:
-    """The ranges as a grid of about 4,096 boxes, with an axis for each repeated variable."""
+    """The ranges as a grid of boxes, with an axis for each repeated variable."""
     counts = Counter(node for node in tree if isinstance(node, Variable))
-    repeated = [leaf.key for leaf, count in counts.most_common(6) if count > 1]
+    repeated = [leaf.key for leaf, count in counts.most_common(_MOST_AXES) if count > 1]
     pieces = {leaf.key: leaf.interval(ranges) for leaf in counts}
     for axis, key in enumerate(repeated):
-        edges = np.linspace(*pieces[key], min(int(4096 ** (1 / len(repeated))), 256) + 1)
-        edges = edges.reshape(-1, *[1] * axis)
+        steps = min(int(_BOXES ** (1 / len(repeated))), _MOST_PIECES)
+        edges = np.linspace(*pieces[key], steps + 1).reshape(-1, *[1] * axis)
         pieces[key] = edges[:-1], edges[1:]
     return pieces
 

@@ -19,6 +19,9 @@ from termwise.formula.operators import OPERATORS
 
 _IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 THREADS, _MOST_CHUNKS = (2, 2) if _IS_SIMULATED else (256, 32)
+"""Threads to a block, and blocks to a program. The simulator runs each as a Python thread."""
+_LEAST_SLOTS = 16
+"""Room for saved results that serves nearly every program, so that one kernel is compiled."""
 
 
 def kernel_function(slots: int) -> Any:
@@ -83,7 +86,7 @@ class DeviceScorer:
         programs = words, code["value"].copy(), heads[0].astype(np.int32), heads[1]
         chunks = min(self.resident.shape[1] // (THREADS * ROWS), _MOST_CHUNKS)
         sums = cuda.device_array((members, chunks, 3))
-        slots = max(16, 2 ** int(code["slot"].max()).bit_length())
+        slots = max(_LEAST_SLOTS, 2 ** int(code["slot"].max()).bit_length())
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Grid size")
             launch = _compiled(slots)[(members, chunks), THREADS]

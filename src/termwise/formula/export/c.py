@@ -7,8 +7,8 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
+    Template,
     braced,
     calls,
     helped,
@@ -68,12 +68,12 @@ def _export(job: Job, headers: tuple[str, str], space: str) -> str:
             pdiv=_two("pdiv", f"{space}fabs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
             greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : NAN"),
         ),
-        "equals": Form("is_category({a}, {b})", helper=_IS_CATEGORY.replace("std::", space)),
-        "missing": Form(f"({space}isnan({{a}}) ? 1.0 : 0.0)"),
-        "fill": Form(f"({space}isnan({{a}}) ? {{b}} : {{a}})"),
-        "abs": Form(space + "fabs({a})"),
-        "pow_by_number": Form(space + "pow({a}, {b})"),
-        "finite": Form(f"({space}isfinite({{a}}) ? {{a}} : NAN)"),
+        "equals": Template("is_category({a}, {b})", helper=_IS_CATEGORY.replace("std::", space)),
+        "missing": Template(f"({space}isnan({{a}}) ? 1.0 : 0.0)"),
+        "fill": Template(f"({space}isnan({{a}}) ? {{b}} : {{a}})"),
+        "abs": Template(space + "fabs({a})"),
+        "pow_by_number": Template(space + "pow({a}, {b})"),
+        "finite": Template(f"({space}isfinite({{a}}) ? {{a}} : NAN)"),
     }
     names = identifiers(job.variables, _Reserved())
     arguments = job.declared(names, "double ", "const char *") or "void"

@@ -7,8 +7,8 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
+    Template,
     braced,
     calls,
     helped,
@@ -42,11 +42,11 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a == a ? 1.0 : a / b"),
         greater=_two("greater", "a > b ? 1.0 : a <= b ? 0.0 : Double.NaN"),
     ),
-    "equals": Form("({a}.equals({b}) ? 1.0 : 0.0)"),
-    "missing": Form("(Double.isNaN({a}) ? 1.0 : 0.0)"),
-    "fill": Form("(Double.isNaN({a}) ? {b} : {a})"),
-    "pow_by_number": Form("Math.pow({a}, {b})"),
-    "finite": Form("(Double.isFinite({a}) ? {a} : Double.NaN)"),
+    "equals": Template("({a}.equals({b}) ? 1.0 : 0.0)"),
+    "missing": Template("(Double.isNaN({a}) ? 1.0 : 0.0)"),
+    "fill": Template("(Double.isNaN({a}) ? {b} : {a})"),
+    "pow_by_number": Template("Math.pow({a}, {b})"),
+    "finite": Template("(Double.isFinite({a}) ? {a} : Double.NaN)"),
 }
 
 
@@ -57,7 +57,7 @@ def java(job: Job) -> str:
         )
     names = identifiers(job.variables, _RESERVED)
     head = f"public static double predict({job.declared(names, 'double ', 'String ')})"
-    openings = None, Form('{a} == null ? "" : {a}.trim()')
+    openings = None, Template('{a} == null ? "" : {a}.trim()')
     body = braced(job, Dialect(_FORMS, "Math.PI"), names, head, "final double", openings)
     return f"final class Model {{\n{indent(body, '    ')}}}\n"
 

@@ -6,8 +6,8 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
+    Template,
     braced,
     calls,
     helped,
@@ -39,16 +39,16 @@ _FORMS = {
         pdiv=_two("pdiv", f"Math.abs(b) <= {PROTECTION} && a === a ? 1 : a / b"),
         greater=_two("greater", "a > b ? 1 : a <= b ? 0 : NaN"),
     ),
-    "equals": Form("({a} === {b} ? 1 : 0)"),
-    "missing": Form("(Number.isNaN({a}) ? 1 : 0)"),
-    "fill": Form("(Number.isNaN({a}) ? {b} : {a})"),
-    "pow_by_number": Form("Math.pow({a}, {b})"),
-    "finite": Form("(Number.isFinite({a}) ? {a} : NaN)"),
+    "equals": Template("({a} === {b} ? 1 : 0)"),
+    "missing": Template("(Number.isNaN({a}) ? 1 : 0)"),
+    "fill": Template("(Number.isNaN({a}) ? {b} : {a})"),
+    "pow_by_number": Template("Math.pow({a}, {b})"),
+    "finite": Template("(Number.isFinite({a}) ? {a} : NaN)"),
 }
 # Arithmetic would take null and empty text as 0.
 _TO_NUMBER = 'function toNumber(a) { return String(a ?? "").trim() ? Number(a) : NaN; }'
 _TO_LABEL = 'function toLabel(a) { return a !== a ? "" : String(a ?? "").trim(); }'
-_OPENINGS = Form("toNumber({a})", helper=_TO_NUMBER), Form("toLabel({a})", helper=_TO_LABEL)
+_OPENINGS = Template("toNumber({a})", helper=_TO_NUMBER), Template("toLabel({a})", helper=_TO_LABEL)
 
 
 def _literal(text: str) -> str:

@@ -7,8 +7,8 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
+    Template,
     infix,
     operands,
     write,
@@ -21,22 +21,22 @@ _KNOWN |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")}
 """The functions for which LaTeX has a command."""
 
 
-def _call(name: str) -> Form:
+def _call(name: str) -> Template:
     command = _KNOWN.get(name, f"operatorname{{{{{name}}}}}")
-    return Form(rf"\{command}\left({operands(name)}\right)", Binding.POWER)
+    return Template(rf"\{command}\left({operands(name)}\right)", Binding.POWER)
 
 
 _FORMS = {
     **ARITHMETIC,
     **{name: _call(name) for name in (*FUNCTIONS, "fill", "missing")},
     "mul": infix(r" \cdot ", Binding.PRODUCT),
-    "div": Form(r"\frac{{{a}}}{{{b}}}", Binding.POWER),
-    "pow": Form("{a}^{{{b}}}", Binding.POWER, (Binding.ATOM, 0)),
-    "square": Form("{a}^{{2}}", Binding.POWER, (Binding.ATOM, 0)),
-    "sqrt": Form(r"\sqrt{{{a}}}", Binding.POWER),
-    "abs": Form(r"\left|{a}\right|"),
-    "equals": Form(r"\left[{a} = {b}\right]"),
-    "greater": Form(r"\left[{a} > {b}\right]"),
+    "div": Template(r"\frac{{{a}}}{{{b}}}", Binding.POWER),
+    "pow": Template("{a}^{{{b}}}", Binding.POWER, (Binding.ATOM, 0)),
+    "square": Template("{a}^{{2}}", Binding.POWER, (Binding.ATOM, 0)),
+    "sqrt": Template(r"\sqrt{{{a}}}", Binding.POWER),
+    "abs": Template(r"\left|{a}\right|"),
+    "equals": Template(r"\left[{a} = {b}\right]"),
+    "greater": Template(r"\left[{a} > {b}\right]"),
 }
 
 

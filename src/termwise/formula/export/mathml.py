@@ -2,7 +2,15 @@
 
 from html import escape
 
-from termwise.formula.export.printer import FUNCTIONS, Dialect, Form, Job, infix, operands, write
+from termwise.formula.export.printer import (
+    FUNCTIONS,
+    Dialect,
+    Job,
+    Template,
+    infix,
+    operands,
+    write,
+)
 from termwise.formula.operators import Binding
 from termwise.formula.printer import write_number
 
@@ -13,8 +21,8 @@ def _fenced(inside: str, marks: str = "()") -> str:
     return f"<mrow><mo>{marks[0]}</mo>{inside}<mo>{marks[1]}</mo></mrow>"
 
 
-def _call(name: str) -> Form:
-    return Form(f"<mi>{name}</mi>{_fenced(operands(name, '<mo>,</mo>'))}", Binding.POWER)
+def _call(name: str) -> Template:
+    return Template(f"<mi>{name}</mi>{_fenced(operands(name, '<mo>,</mo>'))}", Binding.POWER)
 
 
 _FORMS = {
@@ -22,14 +30,14 @@ _FORMS = {
     "add": infix("<mo>+</mo>", Binding.SUM),
     "sub": infix(_MINUS, Binding.SUM),
     "mul": infix("<mo>\N{MIDDLE DOT}</mo>", Binding.PRODUCT),
-    "neg": Form(f"<mrow>{_MINUS}{{a}}</mrow>", Binding.SIGN, (Binding.POWER, 0)),
-    "div": Form("<mfrac><mrow>{a}</mrow><mrow>{b}</mrow></mfrac>", Binding.POWER),
-    "pow": Form("<msup>{a}<mrow>{b}</mrow></msup>", Binding.POWER, (Binding.ATOM, 0)),
-    "square": Form("<msup>{a}<mn>2</mn></msup>", Binding.POWER, (Binding.ATOM, 0)),
-    "sqrt": Form("<msqrt>{a}</msqrt>", Binding.POWER),
-    "abs": Form(_fenced("{a}", "||")),
-    "equals": Form(_fenced("{a}<mo>=</mo>{b}", "[]")),
-    "greater": Form(_fenced("{a}<mo>&gt;</mo>{b}", "[]")),
+    "neg": Template(f"<mrow>{_MINUS}{{a}}</mrow>", Binding.SIGN, (Binding.POWER, 0)),
+    "div": Template("<mfrac><mrow>{a}</mrow><mrow>{b}</mrow></mfrac>", Binding.POWER),
+    "pow": Template("<msup>{a}<mrow>{b}</mrow></msup>", Binding.POWER, (Binding.ATOM, 0)),
+    "square": Template("<msup>{a}<mn>2</mn></msup>", Binding.POWER, (Binding.ATOM, 0)),
+    "sqrt": Template("<msqrt>{a}</msqrt>", Binding.POWER),
+    "abs": Template(_fenced("{a}", "||")),
+    "equals": Template(_fenced("{a}<mo>=</mo>{b}", "[]")),
+    "greater": Template(_fenced("{a}<mo>&gt;</mo>{b}", "[]")),
 }
 
 

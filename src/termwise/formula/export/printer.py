@@ -17,6 +17,8 @@ from termwise.formula.tree import Constant, Leaf, Tree, Variable, categorical, l
 
 _DEEPEST = 24
 """Deeper parts get a name of their own, since compilers and databases limit nesting."""
+_LONGEST_NAME = 60
+"""With a suffix, a name still fits the 63 characters that C and PostgreSQL tell apart."""
 _ONE_LINE = 25
 """A sum of more nodes has a line for each term."""
 _BOUNDED = {"add", "sub", "mul", "neg", "square", "abs", "sqrt", "min", "max", "greater", "pdiv"}
@@ -77,19 +79,20 @@ class Job:
         lines += [f"Note: {note}." for note in self.notes]
         texts = self.texts
         for variable in self.variables:
-            facts = [f'the column "{variable}"'] * (names[variable] != variable)
+            facts = [] if names[variable] == variable else [f'the column "{variable}"']
             if variable in texts:
                 facts.append("a category, which is the empty text when missing")
             elif variable in self.origins:
                 facts.append(f"in days since {self.origins[variable]}")
             if variable in self.ranges:
                 facts.append("fitted from {:.6g} to {:.6g}".format(*self.ranges[variable]))
-            lines += [f"{names[variable]}: {', '.join(facts)}."] * bool(facts)
+            if facts:
+                lines.append(f"{names[variable]}: {', '.join(facts)}.")
         unsafe = re.compile(r"[^ -~]|\\|(?<=[*<?])/|(?<=<)!|(?<=coding)[:=]")
         return [unsafe.sub(lambda match: f"<U+{ord(match[0]):04X}>", line) for line in lines]
 
 
-class Form(NamedTuple):
+class Template(NamedTuple):
     """How an operator is written. In `text`, `{a}` and `{b}` are its operands."""
 
     text: str
@@ -100,12 +103,12 @@ class Form(NamedTuple):
     """A definition that must come first."""
 
 
-Openings = tuple[Form | None, Form | None]
+Openings = tuple[Template | None, Template | None]
 """How a function reads an argument that is a number, and one that is a category."""
 
 
-def infix(symbol: str, binding: Binding) -> Form:
-    return Form(f"{{a}}{symbol}{{b}}", binding, (binding, binding + 1))
+def infix(symbol: str, binding: Binding) -> Template:
+    return Template(f"{{a}}{symbol}{{b}}", binding, (binding, binding + 1))
 
 
 def operands(name: str, comma: str = ", ") -> str:
@@ -114,15 +117,15 @@ def operands(name: str, comma: str = ", ") -> str:
     return comma.join(["{a}", "{b}"][: 1 + is_binary])
 
 
-def calls(template: str, *names: str) -> dict[str, Form]:
+def calls(template: str, *names: str) -> dict[str, Template]:
     """Forms for functions, from a template in `{name}` or `{NAME}`."""
     return {
-        name: Form(f"{template.format(name=name, NAME=name.upper())}({operands(name)})")
+        name: Template(f"{template.format(name=name, NAME=name.upper())}({operands(name)})")
         for name in names
     }
 
 
-def helped(**helpers: str) -> dict[str, Form]:
+def helped(**helpers: str) -> dict[str, Template]:
     """Forms that call helpers. A helper's name is the word before its first bracket."""
     forms = {}
     for name, helper in helpers.items():
@@ -136,14 +139,14 @@ ARITHMETIC = {
     "sub": infix(" - ", Binding.SUM),
     "mul": infix(" * ", Binding.PRODUCT),
     "div": infix(" / ", Binding.PRODUCT),
-    "neg": Form("-{a}", Binding.SIGN, (Binding.POWER, 0)),
+    "neg": Template("-{a}", Binding.SIGN, (Binding.POWER, 0)),
 }
 FUNCTIONS = tuple(name for name, operator in OPERATORS.items() if not operator.symbol)
 """A language calls each by its own name, unless its table goes on to say otherwise."""
 
 
 class Dialect(NamedTuple):
-    forms: Mapping[str, Form]
+    forms: Mapping[str, Template]
     """By operator or reading. `div_by_number` and `pow_by_number`, if given, serve a right
     operand that is a number other than zero, and `pow_by_fraction` one that is not whole;
     `finite`, if given, turns infinity into NaN."""
@@ -189,7 +192,7 @@ def identifiers(variables: Sequence[str], reserved: Container[str]) -> dict[str,
     """A distinct ASCII identifier for each variable, and its own name wherever that is one."""
     names: dict[str, str] = {}
     for variable in sorted(variables, key=lambda v: not (v.isascii() and v.isidentifier())):
-        name = re.sub(r"[^A-Za-z0-9]+", "_", variable).strip("_")[:60]
+        name = re.sub(r"[^A-Za-z0-9]+", "_", variable).strip("_")[:_LONGEST_NAME]
         name = name if name[:1].isalpha() else "x" + name
         taken = set(names.values())
         choices = (f"{name}_{k}" if k > 1 else name + "_" * k for k in count())
@@ -260,8 +263,8 @@ def write(job: Job, dialect: Dialect, names: Mapping[str, str]) -> Printed:
             continue
         right = nodes[operands[-1]][0]
         if isinstance(right, Constant) and right.value:
-            special = [f"{head}_by_fraction"] * bool(right.value % 1) + [f"{head}_by_number"]
-            head = next((name for name in special if name in dialect.forms), head)
+            special = ("by_fraction", "by_number") if right.value % 1 else ("by_number",)
+            head = next((n for end in special if (n := f"{head}_{end}") in dialect.forms), head)
         piece = printer.apply(head, [pieces[k] for k in operands], at in spine)
         pieces.append(printer.named(piece) if uses[at] > 1 else piece)
 

@@ -6,9 +6,9 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
     Openings,
+    Template,
     calls,
     helped,
     identifiers,
@@ -37,7 +37,7 @@ _RESERVED = {
     "minimum",
     "maximum",
 }
-_SQUARE = Form("{a} ** 2", Binding.POWER, (Binding.ATOM, 0))
+_SQUARE = Template("{a} ** 2", Binding.POWER, (Binding.ATOM, 0))
 _TO_NUMBER = """def to_number(a):
     return math.nan if a is None or str(a).strip() in ("", "<NA>") else float(a)"""
 _TO_LABEL = """def to_label(a):
@@ -80,16 +80,16 @@ _PLAIN = {
     except (OverflowError, ValueError):
         return math.copysign(math.inf, a) if b % 2 == 1 else math.inf""",
     ),
-    "equals": Form("float({a} == {b})"),
-    "missing": Form("float(math.isnan({a}))"),
-    "fill": Form("({b} if math.isnan({a}) else {a})"),
+    "equals": Template("float({a} == {b})"),
+    "missing": Template("float(math.isnan({a}))"),
+    "fill": Template("({b} if math.isnan({a}) else {a})"),
     "div_by_number": ARITHMETIC["div"],
-    "finite": Form("({a} if math.isfinite({a}) else math.nan)"),
+    "finite": Template("({a} if math.isfinite({a}) else math.nan)"),
 }
 _NUMPY = {
     **ARITHMETIC,
     **calls("np.{name}", *FUNCTIONS),
-    **{f"a{name}": Form(f"np.arc{name}({{a}})") for name in ("sin", "cos", "tan")},
+    **{f"a{name}": Template(f"np.arc{name}({{a}})") for name in ("sin", "cos", "tan")},
     **calls("np.{name}imum", "min", "max"),
     **helped(
         pow=_define("power(a, b)", "np.where(np.isnan(a) | np.isnan(b), np.nan, np.power(a, b))"),
@@ -98,11 +98,11 @@ _NUMPY = {
         ),
         greater=_define("greater(a, b)", "np.where(a > b, 1.0, np.where(a <= b, 0.0, np.nan))"),
     ),
-    "equals": Form("np.where({a} == {b}, 1.0, 0.0)"),
-    "missing": Form("np.where(np.isnan({a}), 1.0, 0.0)"),
-    "fill": Form("np.where(np.isnan({a}), {b}, {a})"),
-    "pow_by_number": Form("np.power({a}, {b})"),
-    "finite": Form("np.where(np.isfinite({a}), {a}, np.nan)"),
+    "equals": Template("np.where({a} == {b}, 1.0, 0.0)"),
+    "missing": Template("np.where(np.isnan({a}), 1.0, 0.0)"),
+    "fill": Template("np.where(np.isnan({a}), {b}, {a})"),
+    "pow_by_number": Template("np.power({a}, {b})"),
+    "finite": Template("np.where(np.isfinite({a}), {a}, np.nan)"),
 }
 _SYMPY = {
     **ARITHMETIC,
@@ -113,12 +113,12 @@ _SYMPY = {
         ),
         greater=_define("greater(a, b)", "sp.Piecewise((1, sp.S(a) > b), (0, True))"),
     ),
-    "equals": Form('sp.Function("equals")({a}, sp.Symbol({b}))'),
-    "missing": Form('sp.Function("missing")({a})'),
-    "fill": Form('sp.Function("fill")({a}, sp.Float({b}))'),
-    "abs": Form("sp.Abs({a})"),
-    "min": Form("sp.Min({a}, {b})"),
-    "max": Form("sp.Max({a}, {b})"),
+    "equals": Template('sp.Function("equals")({a}, sp.Symbol({b}))'),
+    "missing": Template('sp.Function("missing")({a})'),
+    "fill": Template('sp.Function("fill")({a}, sp.Float({b}))'),
+    "abs": Template("sp.Abs({a})"),
+    "min": Template("sp.Min({a}, {b})"),
+    "max": Template("sp.Max({a}, {b})"),
     "square": _SQUARE,
     "pow": infix(" ** ", Binding.POWER)._replace(needs=(Binding.ATOM, Binding.ATOM)),
 }
@@ -149,7 +149,10 @@ def _module(
 
 
 def python(job: Job) -> str:
-    openings = Form("to_number({a})", helper=_TO_NUMBER), Form("to_label({a})", helper=_TO_LABEL)
+    openings = (
+        Template("to_number({a})", helper=_TO_NUMBER),
+        Template("to_label({a})", helper=_TO_LABEL),
+    )
     return _module(job, Dialect(_PLAIN, "math.pi"), "import math", openings)
 
 
@@ -160,8 +163,8 @@ def numpy(job: Job) -> str:
     )
     forms = _NUMPY | (calls("np.divide", "div") if risky or not job.variables else {})
     openings = (
-        Form("np.asarray({a}, dtype=float)"),
-        Form("np.vectorize(to_label, 'O')(np.asarray({a}, dtype='O'))", helper=_TO_LABEL),
+        Template("np.asarray({a}, dtype=float)"),
+        Template("np.vectorize(to_label, 'O')(np.asarray({a}, dtype='O'))", helper=_TO_LABEL),
     )
     decorator = '@np.errstate(all="ignore")\n'
     return _module(job, Dialect(forms, "np.pi"), "import numpy as np", openings, decorator)

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from termwise.errors import InputError
 from termwise.formula.export.cells import by_value, spellings
-from termwise.formula.export.printer import FUNCTIONS, Dialect, Form, Job, calls, infix, write
+from termwise.formula.export.printer import FUNCTIONS, Dialect, Job, Template, calls, infix, write
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Binding
 from termwise.formula.tree import Variable, leaves
@@ -16,20 +16,20 @@ _EARLIEST = date(1904, 1, 1)
 _FORMS = {
     **{n: infix(OPERATORS[n].symbol, OPERATORS[n].binding) for n in ("add", "sub", "mul", "div")},
     **calls("{NAME}", *FUNCTIONS),
-    "neg": Form("-{a}", Binding.SIGN, (Binding.ATOM, 0)),
-    "log": Form("LN({a})"),
-    "square": Form("POWER({a}, 2)"),
-    "pow_by_number": Form("POWER({a}, {b})"),
+    "neg": Template("-{a}", Binding.SIGN, (Binding.ATOM, 0)),
+    "log": Template("LN({a})"),
+    "square": Template("POWER({a}, 2)"),
+    "pow_by_number": Template("POWER({a}, {b})"),
     # POWER takes odd roots of negative numbers, which SQRT refuses.
-    "pow_by_fraction": Form("POWER(SQRT({a}), 2*{b})", needs=(0, Binding.PRODUCT)),
-    "pow": Form(
+    "pow_by_fraction": Template("POWER(SQRT({a}), 2*{b})", needs=(0, Binding.PRODUCT)),
+    "pow": Template(
         "IF({b}=0, 1+0*{a}, IF({b}=INT({b}), POWER({a}, {b}), POWER(SQRT({a}), 2*{b})))",
         needs=(Binding.SIGN,) * 2,
     ),
-    "missing": Form("IF(ISNUMBER({a}), 0, 1)"),
-    "fill": Form("IF(ISNUMBER({a}), {a}, {b})"),
-    "greater": Form("IF({a}>{b}, 1, 0)"),
-    "pdiv": Form(
+    "missing": Template("IF(ISNUMBER({a}), 0, 1)"),
+    "fill": Template("IF(ISNUMBER({a}), {a}, {b})"),
+    "greater": Template("IF({a}>{b}, 1, 0)"),
+    "pdiv": Template(
         f"IF(ABS({{b}})<={PROTECTION}, 1+0*{{a}}, {{a}}/{{b}})", needs=(Binding.SIGN,) * 2
     ),
 }

@@ -9,9 +9,9 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
     Step,
+    Template,
     calls,
     write,
 )
@@ -20,11 +20,11 @@ from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import Binding
 
 
-def _case(text: str) -> Form:
-    return Form(f"CASE WHEN {text} END", needs=(Binding.SUM, Binding.SIGN))
+def _case(text: str) -> Template:
+    return Template(f"CASE WHEN {text} END", needs=(Binding.SUM, Binding.SIGN))
 
 
-def _ordered(text: str) -> Form:
+def _ordered(text: str) -> Template:
     """Infinity less infinity is a NaN, which DuckDB and PostgreSQL rank above all numbers."""
     return _case(f"'NaN' IN ({{a}}, {{b}}) THEN NULL WHEN {text}")
 
@@ -40,7 +40,7 @@ _FORMS = {
     **{name: _case(f"ABS({{a}}) <= 1 THEN {name.upper()}({{a}})") for name in ("asin", "acos")},
     "div": ARITHMETIC["div"]._replace(text="{a} / NULLIF({b}, 0)", needs=(Binding.PRODUCT, 0)),
     "div_by_number": ARITHMETIC["div"],
-    "square": Form("POWER({a}, 2)"),
+    "square": Template("POWER({a}, 2)"),
     "sqrt": _case("{a} >= 0 THEN SQRT({a})"),
     "log": _case("{a} > 0 THEN LN({a})"),
     "min": _ordered("{a} < {b} THEN {a} WHEN {a} >= {b} THEN {b}"),
@@ -50,9 +50,9 @@ _FORMS = {
         f"ABS({{b}}) > {PROTECTION} THEN {{a}} / {{b}} WHEN {{a}} + {{b}} IS NOT NULL THEN 1e0"
     ),
     "pow": _ordered("{a} >= 0 OR {b} = FLOOR({b}) THEN POWER({a}, {b})"),
-    "equals": Form("CASE WHEN {a} = {b} THEN 1e0 ELSE 0e0 END"),
-    "missing": Form("CASE WHEN {a} IS NULL THEN 1e0 ELSE 0e0 END"),
-    "fill": Form("COALESCE({a}, {b})"),
+    "equals": Template("CASE WHEN {a} = {b} THEN 1e0 ELSE 0e0 END"),
+    "missing": Template("CASE WHEN {a} IS NULL THEN 1e0 ELSE 0e0 END"),
+    "fill": Template("COALESCE({a}, {b})"),
     "finite": _case("ABS({a}) <= 1.7976931348623157e308 THEN {a}"),
 }
 # PostgreSQL raises an error where a result is too large or too small for a double.
