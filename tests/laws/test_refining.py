@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 
 from termwise import Formula
+from termwise.formula.rewrite import factored, simplify_on
 from termwise.problem import Problem
-from termwise.search.laws.identities import factored, tidied
 from termwise.search.laws.refinement import refine, residuals_are_independent
 from termwise.search.laws.snapping import spelled
 from tests.strategies import NAMES, formulas
@@ -18,8 +18,8 @@ def problem(y):
 
 
 @given(formulas(("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos", "pow")))
-def test_tidying_keeps_the_values_on_the_data(formula):
-    before, after = formula.evaluate(ROWS), tidied(formula, ROWS)
+def test_rewriting_keeps_the_values_on_the_data(formula):
+    before, after = formula.evaluate(ROWS), simplify_on(formula, ROWS)
     nudged = formula.evaluate({name: values * (1 + 1e-12) for name, values in ROWS.items()})
     assert after.size <= formula.size
     if np.isfinite(before).all() and np.abs(nudged - before).max() < 1e-8:
@@ -45,12 +45,13 @@ def test_factoring_keeps_the_values(formula):
         ("sqrt(square(b))", "sqrt(square(b))"),
         ("sqrt(square((cos(b) - 1)/a))", "(1 - cos(b))/a"),
         ("exp(2*log(a) - b)", "square(a)*exp(-b)"),
+        ("log(square(exp(a + b)))", "2*(a + b)"),
         ("sin(b + 1.5707963267948966)", "cos(b)"),
         ("square(a) - 6*a + 9", "square(a - 3)"),
     ],
 )
 def test_identities(text, simplest):
-    found, wanted = tidied(Formula.parse(text), ROWS), Formula.parse(simplest)
+    found, wanted = simplify_on(Formula.parse(text), ROWS), Formula.parse(simplest)
     assert found.size <= wanted.size
     np.testing.assert_allclose(found.evaluate(ROWS), wanted.evaluate(ROWS), 1e-12, 1e-12)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import product_of
 from termwise.formula.tree import Constant, Variable
 from termwise.problem import Problem
-from termwise.search.laws.identities import product_of
 
 _MOST_COLUMNS = 40
 

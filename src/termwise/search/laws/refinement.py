@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import factored, simplify_on
 from termwise.formula.tree import Constant
 from termwise.optimise.least_squares import ConstantOptimiser, Linearised, condition_on
 from termwise.problem import Problem, nearest_rows
 from termwise.runtime.checkpoint import checkpointable
-from termwise.search.laws.identities import factored, tidied
 from termwise.search.laws.snapping import best_name, is_closed_form, nats_of
 
 NODE_NATS = 2.5
@@ -83,11 +83,11 @@ def _snapped(
 def _shortest(
     formula: Formula, problem: Problem, is_relative: bool, is_allowed: Callable[[Formula], bool]
 ) -> Law | None:
-    """The shortest of the formula's forms, as its constants are fitted, snapped and tidied away."""
+    """The shortest of the formula's forms, as its constants are fitted, snapped and cancelled."""
     laws, rows, is_fresh = [], problem.rows(slice(200)).by_name, True
     with np.errstate(all="ignore"):
         for _ in range(5):
-            formula = tidied(formula, rows)
+            formula = simplify_on(formula, rows)
             is_fixed = (lambda value: False) if is_fresh else is_closed_form
             constants = ConstantOptimiser(formula, problem, is_fixed=is_fixed)
             values, error, local = constants.fit(20)
@@ -108,7 +108,9 @@ def _shortest(
                 )
             snapped = _snapped(constants, values, local, evidence) if local else values
             formula = constants.formula(snapped)
-            if not np.isfinite(snapped).all() or (not is_fresh and tidied(formula, rows) == fitted):
+            if not np.isfinite(snapped).all() or (
+                not is_fresh and simplify_on(formula, rows) == fitted
+            ):
                 break
             is_fresh = False
     return min(laws, key=lambda law: law.length, default=None)

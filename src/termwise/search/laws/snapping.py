@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import product_of
 from termwise.formula.tree import Constant, Node, Tree, named_constant, negated
-from termwise.search.laws.identities import product_of
 
 _LARGEST, _MOST_PRODUCT = 32, 200
 
