@@ -160,7 +160,8 @@ class _Parser:
         if function is None:
             known = ", ".join(self.functions)
             raise self.fail(f"unknown function {name.text[:40]!r} (known: {known})", name)
-        why = f" ({function.spelling} takes {function.arity} argument{'s' * (function.arity > 1)})"
+        count = "1 argument" if function.arity == 1 else "2 arguments"
+        why = f" ({function.spelling} takes {count})"
         for opening in "(,"[: function.arity]:
             self.expect(opening, why)
             self.expression(Binding.COMPARISON, depth)

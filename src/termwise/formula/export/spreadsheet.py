@@ -64,7 +64,7 @@ def _test(place: str, level: str, levels: list[str]) -> str:
 
 def _days(place: str, origin: date) -> str:
     start = max(origin, _EARLIEST)
-    rest = f"+{(start - origin).days}" * (start > origin)
+    rest = f"+{(start - origin).days}" if start > origin else ""
     return (
         f"IF(ISNUMBER({place}), {place}-DATE({start.year}, {start.month}, {start.day}){rest}, NA())"
     )
@@ -92,7 +92,7 @@ def spreadsheet(job: Job) -> str:
     read = leaves(job.tree)
     bare = [places[v.name] for v in read if not v.reading and names[v.name] == places[v.name]]
     filled = dict.fromkeys(places[v.name] for v in read if v.reading in ("fill", "missing"))
-    guards = [f"COUNT({', '.join(bare)})<{len(bare)}"] * bool(bare)
+    guards = [f"COUNT({', '.join(bare)})<{len(bare)}"] if bare else []
     if filled:
         texts = "&".join(f'IF(ISTEXT({place}), {place}, "")' for place in filled)
         guards.append(f"COUNT(FIND({{0,1,2,3,4,5,6,7,8,9}}, {texts}))>0")

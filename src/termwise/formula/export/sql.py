@@ -85,7 +85,7 @@ def _literal(text: str) -> str:
 
 def _escaped(text: str) -> str:
     """It means the same whatever PostgreSQL's `standard_conforming_strings` is."""
-    return "E" * ("\\" in text) + _literal(text).replace("\\", "\\\\")
+    return ("E" if "\\" in text else "") + _literal(text).replace("\\", "\\\\")
 
 
 _SQLITE_AND_DUCKDB = Database(
@@ -124,7 +124,7 @@ _POSTGRESQL = Database(
 
 def _stage(name: str, columns: Iterable[str], source: str) -> str:
     # Without MATERIALIZED, a database may copy each step into all its uses.
-    listed, origin = ",\n    ".join(columns), f"\n  FROM {source}" * bool(source)
+    listed, origin = ",\n    ".join(columns), f"\n  FROM {source}" if source else ""
     return f"{name} AS MATERIALIZED (\n  SELECT {listed}{origin}\n)"
 
 
@@ -132,7 +132,7 @@ def _staged(word: str, steps: Sequence[Step], source: str) -> tuple[list[str], s
     """A stage for each level of the steps, and the name of the last."""
     stages = []
     for level, group in groupby(sorted(steps, key=lambda s: s.level), lambda s: s.level):
-        columns = ["*"] * bool(source) + [f"{step.text} AS {step.name}" for step in group]
+        columns = (["*"] if source else []) + [f"{step.text} AS {step.name}" for step in group]
         stages.append(_stage(f"{word}{level + 1}", columns, source))
         source = f"{word}{level + 1}"
     return stages, source
