@@ -31,7 +31,7 @@ class Operator:
     name: str
     value: Callable[..., Any]
     """The exact value, from `m` and the operands."""
-    slopes: tuple[str, ...]
+    derivatives: tuple[str, ...]
     """The derivative by each operand, as formulas in the operands `a`, `b` and the value `f`."""
     interval: intervals.Rule
     fast: Callable[..., Any] | None = None
@@ -52,16 +52,16 @@ class Operator:
 
     @property
     def arity(self) -> int:
-        return len(self.slopes)
+        return len(self.derivatives)
 
 
 def _elementary(
-    name: str, slope: str, interval: intervals.Rule | None = None, **more: Any
+    name: str, derivative: str, interval: intervals.Rule | None = None, **more: Any
 ) -> Operator:
     return Operator(
         name,
         lambda m, a: getattr(m, name)(a),
-        (slope,),
+        (derivative,),
         interval or intervals.monotonic(name),
         getattr(approximations, name, None),
         **more,
@@ -110,11 +110,11 @@ _TABLE = (
 
 
 class _Operators(dict[str, Operator]):
-    def __missing__(self, definition: str) -> Operator:
-        """A user's operator is named by its definition."""
-        from termwise.formula.definitions import operator_for
-
-        return operator_for(definition)
+    def __missing__(self, name: str) -> Operator:
+        """The name of a user's operator carries it; see `definitions`."""
+        if not hasattr(name, "operator"):
+            raise KeyError(name)
+        return name.operator
 
 
 OPERATORS = _Operators({operator.name: operator for operator in _TABLE})

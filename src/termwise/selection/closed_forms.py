@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import product_of
 from termwise.formula.tree import Constant, Node, Tree, named_constant, negated
 from termwise.formula.rewrite import product_of
 

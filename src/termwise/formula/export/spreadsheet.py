@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from termwise.errors import InputError
 from termwise.formula.export.cells import by_value, spellings
-from termwise.formula.export.printer import FUNCTIONS, Dialect, Form, Job, calls, infix, write
+from termwise.formula.export.printer import FUNCTIONS, Dialect, Job, Template, calls, infix, write
 from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import OPERATORS, Binding
 from termwise.formula.tree import Variable, leaves
@@ -16,20 +16,20 @@ _EARLIEST = date(1904, 1, 1)
 _FORMS = {
     **{n: infix(OPERATORS[n].symbol, OPERATORS[n].binding) for n in ("add", "sub", "mul", "div")},
     **calls("{NAME}", *FUNCTIONS),
-    "neg": Form("-{a}", Binding.SIGN, (Binding.ATOM, 0)),
-    "log": Form("LN({a})"),
-    "square": Form("POWER({a}, 2)"),
-    "pow_by_number": Form("POWER({a}, {b})"),
+    "neg": Template("-{a}", Binding.SIGN, (Binding.ATOM, 0)),
+    "log": Template("LN({a})"),
+    "square": Template("POWER({a}, 2)"),
+    "pow_by_number": Template("POWER({a}, {b})"),
     # POWER takes odd roots of negative numbers, which SQRT refuses.
-    "pow_by_fraction": Form("POWER(SQRT({a}), 2*{b})", needs=(0, Binding.PRODUCT)),
-    "pow": Form(
+    "pow_by_fraction": Template("POWER(SQRT({a}), 2*{b})", needs=(0, Binding.PRODUCT)),
+    "pow": Template(
         "IF({b}=0, 1+0*{a}, IF({b}=INT({b}), POWER({a}, {b}), POWER(SQRT({a}), 2*{b})))",
         needs=(Binding.SIGN,) * 2,
     ),
-    "missing": Form("IF(ISNUMBER({a}), 0, 1)"),
-    "fill": Form("IF(ISNUMBER({a}), {a}, {b})"),
-    "greater": Form("IF({a}>{b}, 1, 0)"),
-    "pdiv": Form(
+    "missing": Template("IF(ISNUMBER({a}), 0, 1)"),
+    "fill": Template("IF(ISNUMBER({a}), {a}, {b})"),
+    "greater": Template("IF({a}>{b}, 1, 0)"),
+    "pdiv": Template(
         f"IF(ABS({{b}})<={PROTECTION}, 1+0*{{a}}, {{a}}/{{b}})", needs=(Binding.SIGN,) * 2
     ),
 }
@@ -64,7 +64,7 @@ def _test(place: str, level: str, levels: list[str]) -> str:
 
 def _days(place: str, origin: date) -> str:
     start = max(origin, _EARLIEST)
-    rest = f"+{(start - origin).days}" * (start > origin)
+    rest = f"+{(start - origin).days}" if start > origin else ""
     return (
         f"IF(ISNUMBER({place}), {place}-DATE({start.year}, {start.month}, {start.day}){rest}, NA())"
     )
@@ -92,7 +92,7 @@ def spreadsheet(job: Job) -> str:
     read = leaves(job.tree)
     bare = [places[v.name] for v in read if not v.reading and names[v.name] == places[v.name]]
     filled = dict.fromkeys(places[v.name] for v in read if v.reading in ("fill", "missing"))
-    guards = [f"COUNT({', '.join(bare)})<{len(bare)}"] * bool(bare)
+    guards = [f"COUNT({', '.join(bare)})<{len(bare)}"] if bare else []
     if filled:
         texts = "&".join(f'IF(ISTEXT({place}), {place}, "")' for place in filled)
         guards.append(f"COUNT(FIND({{0,1,2,3,4,5,6,7,8,9}}, {texts}))>0")

@@ -9,9 +9,9 @@ from termwise.formula.export.printer import (
     ARITHMETIC,
     FUNCTIONS,
     Dialect,
-    Form,
     Job,
     Step,
+    Template,
     calls,
     write,
 )
@@ -20,11 +20,11 @@ from termwise.formula.intervals import PROTECTION
 from termwise.formula.operators import Binding
 
 
-def _case(text: str) -> Form:
-    return Form(f"CASE WHEN {text} END", needs=(Binding.SUM, Binding.SIGN))
+def _case(text: str) -> Template:
+    return Template(f"CASE WHEN {text} END", needs=(Binding.SUM, Binding.SIGN))
 
 
-def _ordered(text: str) -> Form:
+def _ordered(text: str) -> Template:
     """Infinity less infinity is a NaN, which DuckDB and PostgreSQL rank above all numbers."""
     return _case(f"'NaN' IN ({{a}}, {{b}}) THEN NULL WHEN {text}")
 
@@ -40,7 +40,7 @@ _FORMS = {
     **{name: _case(f"ABS({{a}}) <= 1 THEN {name.upper()}({{a}})") for name in ("asin", "acos")},
     "div": ARITHMETIC["div"]._replace(text="{a} / NULLIF({b}, 0)", needs=(Binding.PRODUCT, 0)),
     "div_by_number": ARITHMETIC["div"],
-    "square": Form("POWER({a}, 2)"),
+    "square": Template("POWER({a}, 2)"),
     "sqrt": _case("{a} >= 0 THEN SQRT({a})"),
     "log": _case("{a} > 0 THEN LN({a})"),
     "min": _ordered("{a} < {b} THEN {a} WHEN {a} >= {b} THEN {b}"),
@@ -50,9 +50,9 @@ _FORMS = {
         f"ABS({{b}}) > {PROTECTION} THEN {{a}} / {{b}} WHEN {{a}} + {{b}} IS NOT NULL THEN 1e0"
     ),
     "pow": _ordered("{a} >= 0 OR {b} = FLOOR({b}) THEN POWER({a}, {b})"),
-    "equals": Form("CASE WHEN {a} = {b} THEN 1e0 ELSE 0e0 END"),
-    "missing": Form("CASE WHEN {a} IS NULL THEN 1e0 ELSE 0e0 END"),
-    "fill": Form("COALESCE({a}, {b})"),
+    "equals": Template("CASE WHEN {a} = {b} THEN 1e0 ELSE 0e0 END"),
+    "missing": Template("CASE WHEN {a} IS NULL THEN 1e0 ELSE 0e0 END"),
+    "fill": Template("COALESCE({a}, {b})"),
     "finite": _case("ABS({a}) <= 1.7976931348623157e308 THEN {a}"),
 }
 # PostgreSQL raises an error where a result is too large or too small for a double.
@@ -85,7 +85,7 @@ def _literal(text: str) -> str:
 
 def _escaped(text: str) -> str:
     """It means the same whatever PostgreSQL's `standard_conforming_strings` is."""
-    return "E" * ("\\" in text) + _literal(text).replace("\\", "\\\\")
+    return ("E" if "\\" in text else "") + _literal(text).replace("\\", "\\\\")
 
 
 _SQLITE_AND_DUCKDB = Database(
@@ -124,7 +124,7 @@ _POSTGRESQL = Database(
 
 def _stage(name: str, columns: Iterable[str], source: str) -> str:
     # Without MATERIALIZED, a database may copy each step into all its uses.
-    listed, origin = ",\n    ".join(columns), f"\n  FROM {source}" * bool(source)
+    listed, origin = ",\n    ".join(columns), f"\n  FROM {source}" if source else ""
     return f"{name} AS MATERIALIZED (\n  SELECT {listed}{origin}\n)"
 
 
@@ -132,7 +132,7 @@ def _staged(word: str, steps: Sequence[Step], source: str) -> tuple[list[str], s
     """A stage for each level of the steps, and the name of the last."""
     stages = []
     for level, group in groupby(sorted(steps, key=lambda s: s.level), lambda s: s.level):
-        columns = ["*"] * bool(source) + [f"{step.text} AS {step.name}" for step in group]
+        columns = (["*"] if source else []) + [f"{step.text} AS {step.name}" for step in group]
         stages.append(_stage(f"{word}{level + 1}", columns, source))
         source = f"{word}{level + 1}"
     return stages, source
