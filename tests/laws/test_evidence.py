@@ -5,18 +5,15 @@ import pandas as pd
 import pytest
 
 from termwise import Formula, SymbolicRegressor
+from termwise.model import Column
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget, Work
 from termwise.search.annealing.chain import Chain
-from termwise.search.annealing.space import SearchSpace
-from termwise.search.domain import Domain
+from termwise.search.constraints import Constraints
 from termwise.search.laws.context import LawContext
 from termwise.search.laws.decomposition import Subproblem
 from termwise.search.laws.evidence import noise_bound, residuals_are_independent
-from termwise.model import Column
-from termwise.search.constraints import Constraints
 from termwise.search.laws.restarts import Restart, run_epoch
-from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
 
 

@@ -7,7 +7,6 @@ from termwise.formula.rewrite import factored, simplify_on
 from termwise.problem import Problem
 from termwise.search.laws import refine
 from termwise.search.laws.evidence import residuals_are_independent
-from termwise.search.laws.identities import factored, tidied
 from termwise.selection.closed_forms import in_closed_form
 from tests.strategies import NAMES, formulas
 

@@ -42,7 +42,9 @@ def test_a_checkpoint_holds_nothing_that_depends_on_the_tile(tmp_path, random):
             signal.raise_signal(signal.SIGINT)
 
     data = Dataset.of(X, np.sin(5 * X[:, 0]) + random.normal(0, 0.5, 300))
-    fit_default(data, Settings(max_size=15, max_iter=2000), Resources(progress=press, checkpoint=path))
+    fit_default(
+        data, Settings(max_size=15, max_iter=2000), Resources(progress=press, checkpoint=path)
+    )
     for state in pickle.loads(path.read_bytes().partition(b"\n")[2][32:]):
         Reader(io.BytesIO(state)).load()
     assert kinds == {NODE}

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy.optimize import curve_fit
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
-from termwise.search.annealing import Hyperparameters
 
 from termwise import Formula
 from termwise.engine.autodiff import NO_SITE, Batch, Tape, residuals_and_jacobian
@@ -22,13 +21,14 @@ from termwise.formula.tree import Constant, Variable
 from termwise.model.domain import widened
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
+from termwise.search.annealing import Hyperparameters
 from termwise.search.annealing.chain import ChainRunner
+from termwise.search.annealing.compiled.objective import excess_nats
 from termwise.search.annealing.compiled.reparameterise import ABSORPTION, remove_redundant_constants
 from termwise.search.annealing.space import SearchSpace
 from termwise.search.domain import Domain
 from termwise.search.grammar import USUAL as SEARCHED
 from termwise.search.settings import Settings
-from termwise.search.annealing.compiled.objective import excess_nats
 from termwise.selection.description_length import structure_nats
 from tests.strategies import NAMES, formulas
 
@@ -116,7 +116,9 @@ def test_the_compiled_search_charges_the_criterions_structure(formula):
     names, random = (*NAMES, *map(str, range(27))), np.random.default_rng(0)
     wide = Problem(names, columns := np.tile(COLUMNS, (10, 1)), COLUMNS[0], np.ones(150))
     domain = Domain.around(wide, widened(columns, 1), widened(columns, 0), random)
-    rules = SearchSpace(domain, 9, Hyperparameters(), Settings().grammar, np.zeros((0, 2), int)).rules
+    rules = SearchSpace(
+        domain, 9, Hyperparameters(), Settings().grammar, np.zeros((0, 2), int)
+    ).rules
     excess = run_excess(encode(formula.tree, names), rules, np.zeros(formula.size, np.int64))
     assert formula.size + excess == pytest.approx(structure_nats(formula, 30))
 

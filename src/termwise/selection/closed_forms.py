@@ -10,7 +10,6 @@ import numpy as np
 from termwise.formula import Formula
 from termwise.formula.rewrite import product_of
 from termwise.formula.tree import Constant, Node, Tree, named_constant, negated
-from termwise.formula.rewrite import product_of
 
 _LARGEST, _MOST_PRODUCT = 32, 200
 

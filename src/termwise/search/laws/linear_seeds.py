@@ -5,9 +5,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import product_of
 from termwise.formula.tree import Constant, Tree, Variable, compute, substitute, total
 from termwise.problem import Problem
-from termwise.search.laws.identities import product_of
 from termwise.search.laws.transforms import TRANSFORMS
 
 _MOST_COLUMNS, _LEAST_POWER, _MOST_POWER = 40, 0.05, 20

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.rewrite import factored, simplify_on
 from termwise.optimise.least_squares import ConstantOptimiser, Linearised, condition_on
 from termwise.problem import Problem
 from termwise.runtime.checkpoint import checkpointable
-from termwise.search.laws.identities import factored, tidied
 from termwise.selection.closed_forms import best_closed_form, is_closed_form
 from termwise.selection.description_length import covariance, description_length, digits_nats
 
@@ -64,7 +64,7 @@ def _shortest(
     laws, rows = [], problem.rows(slice(_SIGN_ROWS)).by_name
     with np.errstate(all="ignore"):
         for is_fresh in (True, *[False] * (_ROUNDS - 1)):
-            formula = tidied(formula, rows)
+            formula = simplify_on(formula, rows)
             is_fixed = (lambda value: False) if is_fresh else is_closed_form
             optimiser = ConstantOptimiser(formula, problem, is_fixed=is_fixed)
             values, error, local = optimiser.fit(_ITERATIONS)
@@ -76,7 +76,9 @@ def _shortest(
                 laws.append(Law(str(fitted), nats, nats + residuals, is_relative, is_exact))
             snapped = _snapped(optimiser, values, local, error) if local else values
             formula = optimiser.formula(snapped)
-            if not np.isfinite(snapped).all() or (not is_fresh and tidied(formula, rows) == fitted):
+            if not np.isfinite(snapped).all() or (
+                not is_fresh and simplify_on(formula, rows) == fitted
+            ):
                 break
     return min(laws, key=lambda law: law.length, default=None)
 
