@@ -56,21 +56,6 @@ def open_model(path: Path, max_size: int | None) -> "Model":
     return model if max_size is None else model.select(max_size)
 
 
-def _keep_pandas_out() -> None:
-    """PyArrow would import pandas just to learn that no argument is one of its objects.
-
-    That takes half as long again as a small command. Refused once, it asks again only if it must.
-    """
-    import pyarrow
-
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pyarrow.array([""])
-        finally:
-            del sys.modules["pandas"]
-
-
 def open_data(
     path: Path,
     decimal: str | None = None,
@@ -81,7 +66,6 @@ def open_data(
     from termwise.tables.dialect import TableDialect
     from termwise.tables.files import TableFile
 
-    _keep_pandas_out()
     return TableFile(path, TableDialect(decimal, dates, sheet), aligned)
 
 
