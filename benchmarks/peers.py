@@ -1,9 +1,12 @@
 """Other programs' fits, each reduced to one row of results."""
 
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LassoLarsCV, LinearRegression
+from sklearn.linear_model import LassoLarsCV, LinearRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -74,6 +77,38 @@ def lightgbm(data: Split, seed: int) -> Row:
         "rmse": data.rmse(model.booster_.predict(data.X_test)),
         "size": sum(2 * tree["num_leaves"] - 1 for tree in trees),
     }
+
+
+def ebm(data: Split, seed: int) -> Row:
+    """An explainable boosting machine. Its size is the number of cells in its look-up tables."""
+    from interpret.glassbox import ExplainableBoostingRegressor
+
+    data = data.categorical()
+    model = ExplainableBoostingRegressor(interactions=10, outer_bags=2, n_jobs=1, random_state=seed)
+    model.fit(data.X, data.y)
+    return {
+        "rmse": data.rmse(model.predict(data.X_test)),
+        "size": sum(scores.size for scores in model.term_scores_),
+    }
+
+
+def mars(data: Split, seed: int) -> Row:
+    """R's earth, with products of two hinges."""
+    data = data.encoded()
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(Path(folder, "train"), np.column_stack([data.y, data.X]))
+        np.savetxt(Path(folder, "test"), data.X_test)
+        script = Path(__file__).with_name("mars.R").resolve()
+        output = subprocess.check_output(["Rscript", script], cwd=folder)
+    size, *predicted = map(float, output.split())
+    return {"rmse": data.rmse(np.array(predicted)), "size": int(size)}
+
+
+def ridge(data: Split, seed: int) -> Row:
+    """Ridge regression on standardised inputs, its penalty chosen by leave-one-out error."""
+    data = data.encoded()
+    model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-4, 5, 37))).fit(data.X, data.y)
+    return {"rmse": data.rmse(model.predict(data.X_test)), "size": 4 * data.X.shape[1] + 1}
 
 
 def lasso(data: Split, seed: int) -> Row:
