@@ -13,21 +13,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import OneHotEncoder
 
-PAPER = ("airfoil", "concrete", "enc", "enh", "housing", "tower", "uball5d", "yacht")
-BLACKBOX = (
-    "1028_SWD",
-    "197_cpu_act",
-    "201_pol",
-    "218_house_8L",
-    "225_puma8NH",
-    "230_machine_cpu",
-    "503_wind",
-    "537_houses",
-    "547_no2",
-    "560_bodyfat",
-    "666_rmftsa_ladata",
-    "690_visualizing_galaxy",
-)
+from benchmarks import fetching
+from benchmarks.sources import BLACKBOX, PAPER
+
 FRIEDMAN = ("friedman1", "friedman2", "friedman3")
 ALL = PAPER + BLACKBOX + FRIEDMAN
 """The sets that hold numbers alone."""
@@ -110,15 +98,13 @@ class Split(NamedTuple):
 
 
 @cache
-def table(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+def table(folder: Path | None, name: str) -> tuple[np.ndarray | pd.DataFrame, np.ndarray]:
     """Inputs and target. Friedman problems get noise of a tenth of the target's deviation."""
     if name in FRIEDMAN:
         X, y = getattr(datasets, f"make_{name}")(2000, noise=0.0, random_state=0)
         return X, y + np.random.default_rng(0).normal(0, 0.1 * y.std(), len(y))
-    paths = sorted(folder.glob(f"*/{name}.csv*"))
-    if not paths:
-        raise SystemExit(f"{name}.csv is not under {folder}; name the data folder with --data")
-    frame = pd.read_csv(paths[0], keep_default_na=False, na_values=[""])
+    group = "regression" if name in PAPER else "blackbox" if name in BLACKBOX else "tables"
+    frame = fetching.read(folder, f"{group}/{name}")
     if name in TARGETS:
         y = frame[TARGETS[name]].to_numpy(dtype=str if name in CLASS_TABLES else float)
         return frame.drop(columns=TARGETS[name]), y
@@ -126,11 +112,13 @@ def table(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     return values[:, :-1], values[:, -1]
 
 
-def split(folder: Path, name: str, trial: int) -> Split:
+def split(folder: Path | None, name: str, trial: int) -> Split:
     """A random 75/25 split that depends on the trial's number alone."""
     return Split(*train_test_split(*table(folder, name), test_size=0.25, random_state=trial))
 
 
-def on_split(method: Callable[[Split, int], dict], folder: Path, name: str, trial: int) -> dict:
+def on_split(
+    method: Callable[[Split, int], dict], folder: Path | None, name: str, trial: int
+) -> dict:
     """One case of a benchmark: the method on this trial's split, seeded with its number."""
     return method(split(folder, name, trial), trial)

@@ -25,7 +25,7 @@ CLASSED = (*BINARY, "wine", "iris")
 PARTS = ("losses", "classes", "monotonic", "intervals")
 
 
-def classed(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+def classed(folder: Path | None, name: str) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(0)
     if name == "dear houses":
         X, y = data.table(folder, "537_houses")
@@ -49,7 +49,7 @@ def classifier(method: str, seed: int) -> object:
     }[method]
 
 
-def fold(method: str, folder: Path, name: str, trial: int) -> harness.Row:
+def fold(method: str, folder: Path | None, name: str, trial: int) -> harness.Row:
     warnings.simplefilter("ignore", UserWarning)
     X, y = classed(folder, name)
     train, test = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y))[trial]

@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 def options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="data folder")
+    parser.add_argument("--data", type=Path, help="a local copy of the data, in place of downloads")
     parser.add_argument("--quick", action="store_true", help="a subset of under 10 minutes")
     parser.add_argument("--fresh", action="store_true", help="forget termwise's earlier results")
     return parser
@@ -29,6 +29,10 @@ def options(description: str | None) -> argparse.ArgumentParser:
 def _measure(case: Callable[[str, int], Row], name: str, trial: int) -> Row:
     with threadpool_limits(1):
         return {"set": name, "trial": trial, **case(name, trial)}
+
+
+def kept(path: Path) -> list[Row]:
+    return list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
 
 
 def run_cases(
@@ -44,8 +48,7 @@ def run_cases(
     path.parent.mkdir(parents=True, exist_ok=True)
     if fresh:
         path.unlink(missing_ok=True)
-    lines = path.read_text().splitlines() if path.exists() else []
-    done = {(row["set"], row["trial"]): row for row in map(json.loads, lines)}
+    done = {(row["set"], row["trial"]): row for row in kept(path)}
     wanted = [(name, trial) for trial in range(trials) for name in names]
     pending = (delayed(_measure)(case, *key) for key in wanted if key not in done)
     for row in Parallel(jobs, return_as="generator_unordered")(pending):

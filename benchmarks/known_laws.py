@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import sympy
 
+from benchmarks import fetching
 from termwise import Formula
 from termwise.formula.tree import Constant, Tree, Variable, tight_bounds
 
@@ -37,12 +38,12 @@ class Law(NamedTuple):
 
 
 @cache
-def feynman(folder: Path) -> dict[str, Law]:
+def feynman(folder: Path | None) -> dict[str, Law]:
     def ranges(text: str) -> dict[str, tuple[float, float]]:
         parts = (part.split(":") for part in text.split(";"))
         return {name: (float(low), float(high)) for name, low, high in parts}
 
-    rows = pd.read_csv(folder / "laws" / "feynman.csv").itertuples()
+    rows = fetching.read(folder, "laws/feynman").itertuples()
     return {row.name: Law(Formula.parse(row.formula), ranges(row.variables)) for row in rows}
 
 

@@ -17,7 +17,7 @@ PAPER_RMSE = pd.Series([2.4634, 6.5123, 1.4838, 0.556, 4.47, 0.2606, 0.0402, 1.0
 PAPER_WORK = pd.Series([1.0, 1.14, 1.18, 1.18, 0.77, 7.21, 9.83, 0.462], data.PAPER) * 1e10
 
 
-def sgpdt(folder: Path, min_max: bool, name: str, trial: int) -> harness.Row:
+def sgpdt(folder: Path | None, min_max: bool, name: str, trial: int) -> harness.Row:
     split = data.split(folder, name, trial)
     fitted = SGPDTRegressor(min_max=min_max, n_jobs=1, random_state=trial).fit(split.X, split.y)
     test = dict(zip(fitted.model_.names, split.X_test.T, strict=True))

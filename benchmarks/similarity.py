@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import harness
+from benchmarks import fetching, harness
 from scripts.pretrain import SETS, training_pairs
 from termwise import UnknownTermWarning
 from termwise.similarity import SimilarityModel, measure, validation
@@ -15,21 +15,24 @@ from termwise.similarity.measures.senses import CLASSIC
 from termwise.similarity.training import problem_of
 from termwise.similarity.words import bare_words
 
+PAIRS = "similarity/pairs/"
 MEDICAL = ("mesh", "pedersen", "minimayo", "mayo", "umnsrs")
 OFFICIAL = ("stsb", "sick")
 """These have a training and a test set of their own."""
 
 
-def read(data: Path, name: str) -> pd.DataFrame:
-    return pd.read_csv(data / "similarity" / "pairs" / f"{name}.csv", keep_default_na=False)
+def read(data: Path | None, name: str) -> pd.DataFrame:
+    return fetching.read(data, PAIRS + name)
 
 
-def taxonomy_for(data: Path, name: str) -> Path | str:
-    mesh = data / "similarity" / "taxonomies" / "mtrees2015.bin.gz"
-    return mesh if name.startswith(MEDICAL) else "wordnet"
+def taxonomy_for(data: Path | None, name: str) -> Path | str | None:
+    """None for a medical set without a local copy of MeSH, which is not fetched."""
+    if not name.startswith(MEDICAL):
+        return "wordnet"
+    return data and next(data.glob("similarity/taxonomies/mtrees2015.bin.gz"), None)
 
 
-def held_out(data: Path, name: str, shuffle: int) -> harness.Row:
+def held_out(data: Path | None, name: str, shuffle: int) -> harness.Row:
     warnings.simplefilter("ignore", UnknownTermWarning)
     model = SimilarityModel(taxonomy=taxonomy_for(data, name), n_jobs=1, random_state=shuffle)
     if name not in OFFICIAL:
@@ -57,7 +60,7 @@ def held_out(data: Path, name: str, shuffle: int) -> harness.Row:
     }
 
 
-def pretrained(data: Path, names: list[str]) -> pd.DataFrame:
+def pretrained(data: Path | None, names: list[str]) -> pd.DataFrame:
     """A classic measure that lacks a term gets its own mean there."""
 
     def keys(pairs: pd.DataFrame) -> pd.Series:
@@ -86,15 +89,17 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", UnknownTermWarning)
-    files = sorted(path.stem for path in (arguments.data / "similarity" / "pairs").glob("*.csv"))
+    keys = filter(partial(fetching.available, arguments.data), fetching.CHECKSUMS)
+    files = [key.removeprefix(PAIRS) for key in keys if key.startswith(PAIRS)]
     if "pretrained" in arguments.parts:
-        tests = [name for name in files if not name.endswith(("-train", "-dev"))]
+        tests = [name for name in files if not name.endswith("-train")]
         harness.show(
             "The pretrained formula, with WordNet", pretrained(arguments.data, tests).round(3)
         )
     if "fit" in arguments.parts:
         path, case = harness.RESULTS / "similarity.jsonl", partial(held_out, arguments.data)
-        folded = [name for name in files if not name.startswith(OFFICIAL)]
+        usable = filter(partial(taxonomy_for, arguments.data), files)
+        folded = [name for name in usable if not name.startswith(OFFICIAL)]
         shuffles = 1 if arguments.quick else 5
         rows = pd.concat(
             [

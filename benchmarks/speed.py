@@ -12,7 +12,7 @@ from benchmarks import data, harness
 from termwise import SGPDTRegressor
 
 
-def compare(folder: Path, threads: int, name: str, trial: int) -> harness.Row:
+def compare(folder: Path | None, threads: int, name: str, trial: int) -> harness.Row:
     split = data.split(folder, name, trial)
     ours = SGPDTRegressor(n_jobs=threads, random_state=trial)
     start = time.perf_counter()

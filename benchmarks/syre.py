@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks import harness, similarity
+from benchmarks import fetching, harness, similarity
 from termwise import SyReRegressor
 from termwise.similarity import measure
 
@@ -18,11 +18,12 @@ PAPER = {
     "GeReSiD": {"pearson": (0.668, 0.665), "spearman": (0.768, 0.777)},
     "MeSH-36": {"pearson": (0.778, 0.781), "spearman": (0.885, 0.923)},
 }
+MEASURES = {"MC30": "similarity/measures/mc30-table2", "GeReSiD": "similarity/measures/geresid50"}
 METHODS = ("SyRe", "SyReOP")
 GENERATIONS = np.unique(np.geomspace(1, 20_000, 40).astype(int))
 
 
-def table(data: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
+def table(data: Path | None, name: str) -> tuple[pd.DataFrame, pd.Series]:
     """The paper's four measures, each on a scale of 0 to 1 as there, and the scores."""
     if name == "MeSH-36":
         pairs = similarity.read(data, "mesh36")
@@ -30,12 +31,11 @@ def table(data: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
             pairs, ["lesk", "lch", "path", "res"], similarity.taxonomy_for(data, "mesh")
         )
         return values / values.max(), pairs["score"]
-    file = {"MC30": "mc30-table2.csv", "GeReSiD": "geresid50.csv"}[name]
-    frame = pd.read_csv(data / "similarity" / "measures" / file)
-    return frame.iloc[:, 3:], frame["score"]
+    frame = fetching.read(data, MEASURES[name])
+    return frame.drop(columns="score"), frame["score"]
 
 
-def run(data: Path, fitness: str, method: str, name: str, trial: int) -> harness.Row:
+def run(data: Path | None, fitness: str, method: str, name: str, trial: int) -> harness.Row:
     X, y = table(data, name)
     search = SyReRegressor(
         fitness=fitness, evolve_precedence=method == "SyReOP", random_state=trial
@@ -58,15 +58,19 @@ def run(data: Path, fitness: str, method: str, name: str, trial: int) -> harness
 
 def main() -> None:
     arguments = harness.options(__doc__).parse_args()
+    names = [name for name, key in MEASURES.items() if fetching.available(arguments.data, key)]
+    if similarity.taxonomy_for(arguments.data, "mesh"):
+        names.append("MeSH-36")
     figure, summary = Figure(figsize=(11, 5.5), layout="constrained"), {}
-    for fitness, row in zip(("pearson", "spearman"), figure.subplots(2, 3), strict=True):
+    panels = figure.subplots(2, len(names), squeeze=False)
+    for fitness, row in zip(("pearson", "spearman"), panels, strict=True):
         for k, method in enumerate(METHODS):
             path = harness.RESULTS / f"{method}-{fitness}.jsonl"
             case, trials = (
                 partial(run, arguments.data, fitness, method),
                 2 if arguments.quick else 10,
             )
-            results = harness.run_cases(path, case, PAPER, trials, jobs=2, fresh=arguments.fresh)
+            results = harness.run_cases(path, case, names, trials, jobs=2, fresh=arguments.fresh)
             for (name, runs), axes in zip(results.groupby("set", sort=False), row, strict=True):
                 medians = runs[["in-sample", "held out", "seconds"]].median()
                 summary[f"{name}, {fitness}, {method}"] = {

@@ -1,10 +1,10 @@
-"""Makes the pretrained similarity formula: python scripts/pretrain.py [DATA FOLDER]
+"""Makes the pretrained similarity formula: python -m scripts.pretrain [--data FOLDER]
 
 It learns from three public sets, none under a non-commercial licence, and from pairs generated
 from WordNet. Each of the four is put on a scale of 0 to 1 and given the same total weight.
 """
 
-import sys
+import argparse
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from benchmarks import fetching
 from termwise.data.dataset import Dataset
 from termwise.formula import Formula
 from termwise.similarity import SimilarityModel, measure
@@ -44,10 +45,10 @@ def anchors(count: int = 1000) -> pd.DataFrame:
     return pairs.assign(score=np.repeat([1.0, 0.0], count), weight=1 / len(pairs), set="anchors")
 
 
-def training_pairs(data: Path) -> pd.DataFrame:
+def training_pairs(data: Path | None) -> pd.DataFrame:
     frames = []
     for name, top in SETS.items():
-        frame = pd.read_csv(data / "similarity" / "pairs" / f"{name}.csv", keep_default_na=False)
+        frame = fetching.read(data, f"similarity/pairs/{name}")
         frames.append(frame.assign(score=frame["score"] / top, weight=1 / len(frame), set=name))
     return pd.concat([*frames, anchors()], ignore_index=True)
 
@@ -96,6 +97,8 @@ def pretrain(pairs: pd.DataFrame) -> SimilarityModel:
 
 
 if __name__ == "__main__":
-    model = pretrain(training_pairs(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="a local copy of the data, in place of downloads")
+    model = pretrain(training_pairs(parser.parse_args().data))
     model.save(Path(__file__).parent.parent / "src/termwise/similarity/pretrained.json")
     print(model.formula_, model.fallback_, sep="\n")
