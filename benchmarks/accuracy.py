@@ -1,11 +1,13 @@
-"""The default search's test error against Operon, LightGBM, a linear model and the SGP-DT paper.
+"""The default search's test error against its peers' and the SGP-DT paper's.
 
 Every fit has one thread. Ratios are of medians over the splits; their geometric means are of
-ratios clipped to 0.5..2.
+ratios clipped to 0.5..2, and leave out the two sets that follow known laws.
 """
 
+import shutil
 import time
 import warnings
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +22,20 @@ from termwise import ExtrapolationWarning, SymbolicRegressor
 EXTREME = ["uball5d", "560_bodyfat"]
 """Both follow a known law, so that one ratio can swamp a mean."""
 PARTS = ("large", "small", "huge", "robust", "noise")
+SETS = data.ALL + data.TABLES
+LARGE = {
+    "operon-100": partial(peers.operon, 100),
+    "rils-rols-100": partial(peers.rils_rols, 100),
+    "mars": peers.mars,
+    "ebm": peers.ebm,
+    "lightgbm": peers.lightgbm,
+    "ridge": peers.ridge,
+    "linear": peers.linear,
+}
+SMALL = {"operon-25": partial(peers.operon, 25), "rils-rols-25": partial(peers.rils_rols, 25)}
+"""Each peer under the name of its file of results. A changed setting needs a new name."""
+NO_SINES = "operon-no-sines"
+"""Kept results alone: one run of `max_length=50` without sin and cos, read at both sizes."""
 
 
 def termwise(options: dict, split: data.Split, seed: int) -> harness.Row:
@@ -51,12 +67,24 @@ def within(front: list[list[float]], size: int) -> float:
     return min(fitting, key=lambda m: (m[1], -m[0]))[2] if fitting else np.nan
 
 
-def summarise(ratios: pd.Series, leave_out: list[str]) -> None:
-    mean = harness.geometric_mean(ratios.drop(leave_out, errors="ignore").clip(0.5, 2))
-    print(
-        f"\nGeometric mean without {' and '.join(leave_out)}: {mean:.3f}. Of {len(ratios)} sets, "
-        f"{(ratios <= 0.98).sum()} are at least 2% lower, {(ratios > 1.03).sum()} over 3% higher."
-    )
+def summary(ratios: pd.Series) -> dict[str, float]:
+    ratios = ratios.drop(EXTREME, errors="ignore").dropna().clip(0.5, 2)
+    held_out = ratios.index.isin(data.HELD_OUT)
+    return {
+        "all": harness.geometric_mean(ratios),
+        "development": harness.geometric_mean(ratios[~held_out]),
+        "held out": harness.geometric_mean(ratios[held_out]),
+        "sets": len(ratios),
+        "2% lower": (ratios <= 0.98).sum(),
+        "3% higher": (ratios > 1.03).sum(),
+    }
+
+
+def compare(title: str, ours: pd.DataFrame, theirs: dict[str, pd.Series]) -> None:
+    table = pd.DataFrame({key: harness.medians(ours, key) for key in ("rmse", "size", "seconds")})
+    harness.show(title, table.assign(**theirs))
+    ratios = {peer: summary(table["rmse"] / errors) for peer, errors in theirs.items()}
+    harness.show("termwise's RMSE over each peer's", pd.DataFrame(ratios).T)
 
 
 def plot(ours: pd.DataFrame, others: dict[str, pd.DataFrame], path: Path) -> None:
@@ -69,8 +97,15 @@ def plot(ours: pd.DataFrame, others: dict[str, pd.DataFrame], path: Path) -> Non
 
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes, sizes = figure.subplots(), np.unique(np.geomspace(7, 100, 24).round())
-    for label, rows in (("termwise, 3 s", ours), ("Operon, 30 s", others["operon"])):
-        curve = [relative(rows, rows["front"].map(partial(within, size=size))) for size in sizes]
+    fronts = {
+        "termwise, 3 s": [ours] * len(sizes),
+        "Operon, 30 s": [others["operon-25" if size <= 25 else "operon-100"] for size in sizes],
+    }
+    for label, runs in fronts.items():
+        curve = [
+            relative(rows, rows["front"].map(partial(within, size=size)))
+            for rows, size in zip(runs, sizes, strict=True)
+        ]
         axes.plot(sizes, curve, marker=".", label=label)
     boosted = others["lightgbm"]
     label = f"LightGBM, {boosted['size'].median():,.0f} nodes"
@@ -88,7 +123,16 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=2, help="fits run at once")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--peers",
+        nargs="*",
+        choices=LARGE | SMALL,
+        help="those whose missing cases are run; by default all, or none with --quick",
+    )
     arguments = parser.parse_args()
+    if arguments.peers is None:
+        present = [name for name in LARGE | SMALL if name != "mars" or shutil.which("Rscript")]
+        arguments.peers = [] if arguments.quick else present
     trials, parts = (1, PARTS[:3]) if arguments.quick else (arguments.trials, arguments.parts)
     SymbolicRegressor(max_iter=1).fit(np.eye(3), np.arange(3))  # Compile before any timing.
 
@@ -98,38 +142,39 @@ def main() -> None:
         path = harness.RESULTS / f"{file}.jsonl"
         return harness.run_cases(path, case, names, trials, jobs=arguments.jobs, fresh=fresh)
 
-    def compare(
-        title: str, ours: pd.DataFrame, theirs: pd.Series, **beside: pd.Series
-    ) -> pd.Series:
-        table = pd.DataFrame(
-            {key: harness.medians(ours, key) for key in ("rmse", "size", "seconds")}
-        )
-        table = table.assign(peer=theirs, ratio=table["rmse"] / theirs, **beside)
-        harness.show(title, table)
-        return table["ratio"]
+    def results(names: Iterable[str]) -> dict[str, pd.DataFrame]:
+        """The peers' rows, for the sets on which they have every trial."""
+        found = {}
+        for name in names:
+            if name in arguments.peers:
+                run(f"peers/{name}", (LARGE | SMALL)[name], SETS, trials)
+            if kept := harness.kept(harness.RESULTS / "peers" / f"{name}.jsonl"):
+                sets = pd.DataFrame(kept).query(f"trial < {trials}").groupby("set")
+                found[name] = sets.filter(lambda rows: len(rows) == trials)
+        return found
 
-    others = {
-        name: run(f"peers/{name}", getattr(peers, name), data.ALL, trials)
-        for name in ("operon", "lightgbm", "linear")
-    }
-    operon, boosted = others["operon"], harness.medians(others["lightgbm"], "rmse")
     if "large" in parts:
-        ours = run("large", partial(termwise, {"max_time": 3, "max_size": 100}), data.ALL, trials)
-        theirs, sizes = harness.medians(operon, "rmse"), harness.medians(operon, "size")
-        title = "100 nodes and 3 s, against Operon with 30 s"
-        summarise(compare(title, ours, theirs, peer_size=sizes, LightGBM=boosted), EXTREME)
-        plot(ours, others, (harness.RESULTS if arguments.quick else harness.IMAGES) / "fronts.png")
+        ours = run("large", partial(termwise, {"max_time": 3, "max_size": 100}), SETS, trials)
+        others = results([*LARGE, NO_SINES])
+        errors = {name: harness.medians(rows, "rmse") for name, rows in others.items()}
+        compare("100 nodes and 3 s; Operon and RILS-ROLS have 30 s", ours, errors)
+        sizes = {name: harness.medians(rows, "size") for name, rows in others.items()}
+        harness.show("The peers' sizes", pd.DataFrame(sizes))
+        if {"operon-100", "operon-25", "lightgbm", "linear"} <= {*arguments.peers}:
+            folder = harness.RESULTS if arguments.quick else harness.IMAGES
+            plot(ours, others | results(["operon-25"]), folder / "fronts.png")
     if "small" in parts:
-        ours = run("small", partial(termwise, {"max_time": 3, "max_size": 25}), data.ALL, trials)
-        small = operon.assign(rmse=operon["front"].map(partial(within, size=25)))
-        title = "25 nodes and 3 s, against that size on Operon's front"
-        summarise(compare(title, ours, harness.medians(small, "rmse")), EXTREME)
+        ours = run("small", partial(termwise, {"max_time": 3, "max_size": 25}), SETS, trials)
+        errors = {}
+        for name, rows in results([*SMALL, NO_SINES]).items():
+            if "front" in rows:
+                rows["rmse"] = rows["front"].map(partial(within, size=25))
+            errors[name] = harness.medians(rows, "rmse")
+        compare("25 nodes and 3 s; the peers have 30 s", ours, errors)
     if "huge" in parts:
         ours = run("huge", partial(termwise, {"max_time": 10, "max_size": 400}), data.PAPER, trials)
-        title = "400 nodes and 10 s, against the SGP-DT paper"
-        summarise(compare(title, ours, PAPER_RMSE, LightGBM=boosted), EXTREME[:1])
-        print("LightGBM against the paper:", end="")
-        summarise((boosted / PAPER_RMSE).dropna(), EXTREME[:1])
+        boosted = harness.medians(results(["lightgbm"])["lightgbm"], "rmse")
+        compare("400 nodes and 10 s", ours, {"the paper's SGP-DT": PAPER_RMSE, "lightgbm": boosted})
     if "robust" in parts:
         ours = run("robust", partial(termwise, {}), data.ALL, 10)
         linear = run("peers/linear", peers.linear, data.ALL, 10)

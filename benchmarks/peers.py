@@ -1,5 +1,6 @@
 """Other programs' fits, each reduced to one row of results."""
 
+import contextlib
 import subprocess
 import tempfile
 import time
@@ -13,16 +14,20 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.data import Split
 from benchmarks.harness import Row
 
-OPERON_SYMBOLS = "add,sub,mul,aq,fmin,fmax,exp,tanh,sqrtabs,logabs,square,constant,variable"
+OPERON_SYMBOLS = "add,sub,mul,aq,fmin,fmax,exp,tanh,sin,cos,sqrtabs,logabs,square,constant,variable"
+OPERON_LENGTHS = {100: 50, 25: 15}
+"""Its `max_length` for each size. A variable and its weight are one of its nodes but three of
+ours, and its linear scaling adds four, so a tree of 15 with three variables has size 25."""
 
 
-def operon(data: Split, seed: int, seconds: int = 30) -> Row:
-    """Operon as in its SRBench entry, limited by time alone.
+def operon(size: int, data: Split, seed: int, seconds: int = 30) -> Row:
+    """Operon with termwise's functions, on standardised columns, limited by time alone.
 
     `front` lists the size, training RMSE and test RMSE of each member of its Pareto front.
     """
     from pyoperon.sklearn import SymbolicRegressor
 
+    data = data.encoded()
     scaler = StandardScaler().fit(data.X)
     X, X_test = scaler.transform(data.X), scaler.transform(data.X_test)
     mean, deviation = data.y.mean(), data.y.std()
@@ -30,7 +35,7 @@ def operon(data: Split, seed: int, seconds: int = 30) -> Row:
         allowed_symbols=OPERON_SYMBOLS,
         objectives=["r2", "length"],
         optimizer_iterations=1,
-        max_length=50,
+        max_length=OPERON_LENGTHS[size],
         model_selection_criterion="bayesian_information_criterion",
         generations=10**8,
         max_evaluations=10**12,
@@ -57,10 +62,31 @@ def operon(data: Split, seed: int, seconds: int = 30) -> Row:
     }
 
 
+def rils_rols(size: int, data: Split, seed: int, seconds: int = 30) -> Row:
+    """RILS-ROLS as in its SRBench entry, but for the limits on time and size."""
+    from rils_rols.rils_rols import RILSROLSRegressor
+    from rils_rols.utils import complexity_sympy
+
+    data = data.encoded()
+    # It reads an array's memory row by row, whatever the array's order.
+    X, X_test = np.ascontiguousarray(data.X), np.ascontiguousarray(data.X_test)
+    with contextlib.redirect_stdout(None):
+        search = RILSROLSRegressor(
+            max_time=seconds,
+            max_fit_calls=10**6,
+            max_complexity=size,
+            sample_size=0,
+            random_state=seed,
+        )
+        search.fit(X, data.y)
+    return {"rmse": data.rmse(search.predict(X_test)), "size": complexity_sympy(search.model_simp)}
+
+
 def lightgbm(data: Split, seed: int) -> Row:
     """500 trees of 31 leaves, with small leaves and row sampling, which suit these tables."""
     from lightgbm import LGBMRegressor
 
+    data = data.categorical()
     model = LGBMRegressor(
         n_estimators=500,
         learning_rate=0.05,
@@ -122,6 +148,7 @@ def lasso(data: Split, seed: int) -> Row:
 
 def linear(data: Split, seed: int) -> Row:
     """Ordinary least squares."""
+    data = data.encoded()
     model = make_pipeline(StandardScaler(), LinearRegression()).fit(data.X, data.y)
     return {"rmse": data.rmse(model.predict(data.X_test)), "size": 4 * data.X.shape[1] + 1}
 
