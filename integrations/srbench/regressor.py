@@ -1,4 +1,6 @@
-"""termwise as an entry in SRBench, which imports `est`, `model` and `complexity` from here."""
+"""termwise as an entry in SRBench, which imports these names from here."""
+
+from copy import copy
 
 import sympy
 
@@ -6,8 +8,9 @@ from termwise import SymbolicRegressor
 
 est = SymbolicRegressor(max_time=60)
 
-# Standardising the columns would hide a law's own constants.
-eval_kwargs = {"scale_x": False, "scale_y": False, "test_params": {"max_time": 1}}
+# Standardising the columns would hide a law's own constants. SRBench sets `max_time` after it
+# has applied `test_params`, so its test mode has to limit the edits instead.
+eval_kwargs = {"scale_x": False, "scale_y": False, "test_params": {"max_iter": 2000}}
 
 
 def model(est, X=None):
@@ -21,3 +24,12 @@ def model(est, X=None):
 
 def complexity(est):
     return est.formula_.size
+
+
+def get_population(est):
+    """An estimator for each formula on the Pareto front. SRBench takes at most 100."""
+    return [copy(est).select(size) for size in est.front_["size"][-100:]]
+
+
+def get_best_solution(est):
+    return est

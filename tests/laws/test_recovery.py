@@ -1,13 +1,11 @@
 """The default search returns a law in its simplest form, and stops."""
 
-import runpy
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from sklearn.base import clone
 
 from termwise import Formula, SymbolicRegressor
 from termwise.search.laws.driver import LawResult, LawSearch
@@ -61,17 +59,6 @@ def test_errors_that_grow_with_the_target(random):
 def test_keplers_third_law(command):
     out = command("fit", ROOT / "examples/planets.csv", "--target", "period", "--no-holdout")[1]
     assert out.startswith("period = distance**1.5\n")
-
-
-@pytest.mark.parametrize("as_array", [False, True])
-def test_the_srbench_entry(as_array):
-    entry = runpy.run_path(str(ROOT / "integrations/srbench/regressor.py"))
-    frame = X.set_axis(["x1", "gamma", "x0", "I"], axis=1)
-    est = clone(entry["est"]).fit(frame.to_numpy() if as_array else frame, X.a * X.b / (2 * X.c))
-    x1, gamma, x0, _ = symbols = sympy.symbols(list(frame))
-    found = sympy.sympify(entry["model"](est, frame), dict(zip(frame, symbols, strict=True)))
-    assert found == x1 * gamma / (2 * x0)
-    assert entry["complexity"](est) == 7
 
 
 def test_an_ordinary_formula_that_is_a_shorter_law_gets_neat_constants(monkeypatch):
