@@ -88,10 +88,10 @@ def _folder(path: Path) -> Traversable:
 
 def _records(file: Traversable) -> Iterator[str]:
     """The lines after the licence, which is indented."""
-    from bs4.dammit import UnicodeDammit
+    from charset_normalizer import from_bytes
 
     data = file.read_bytes() if file.is_file() else b""
-    text = (data and UnicodeDammit(data, ["utf-8", "latin-1"]).unicode_markup) or ""
+    text = str(from_bytes(data, threshold=1, cp_isolation=["utf_8", "latin_1"]).best() or "")
     return (line for line in text.split("\n") if line[:1].strip())
 
 
