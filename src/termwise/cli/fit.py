@@ -70,6 +70,10 @@ def fit(
     target: TargetColumn,
     output: ModelOutput = None,
     method: Annotated[Method, typer.Option(help="The search algorithm.")] = Method.TERMWISE,
+    style: Annotated[
+        str | None,
+        _option("plain|free", "Terms to read aloud, or accuracy alone.  [default: plain]"),
+    ] = None,
     max_size: Annotated[
         int | None, _option("N", "The most nodes in a formula.  [default: 100]")
     ] = None,
@@ -129,7 +133,7 @@ def fit(
     objective = Objective(loss or Objective.loss, quantile)
     options: dict[str, Any] = {"max_size": max_size, "max_time": max_time, "max_iter": max_iter}
     options |= {"operators": operators, "max_nesting": max_nesting, "guesses": guess}
-    options |= {"monotonic_cst": signs or None}
+    options |= {"monotonic_cst": signs or None, "style": style}
     runner = MethodRunner(
         method,
         {name: value for name, value in options.items() if value is not None},

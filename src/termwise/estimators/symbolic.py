@@ -83,6 +83,8 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
 
     Parameters
     ----------
+    style : "plain" or "free"
+        A sum of short terms that can each be read aloud, or whatever form is most accurate.
     max_size : int
         The most variables, constants and operators that the printed formula may have.
     max_iter : int or "auto"
@@ -111,6 +113,7 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
     n_jobs : int
         Threads; -1 is every core.
     device : "cpu" or "cuda"
+        This search runs on the processor either way; only SGP-DT gains from a GPU.
     scheduler : str or None
         The address of a running Dask cluster on which to search.
     random_state : int, RandomState or None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from termwise.search.grammar import Grammar
-from termwise.validation import check_number, check_whole
+from termwise.validation import check_choice, check_number, check_whole
 
 MAX_SIZE = 1000
 
@@ -14,6 +14,7 @@ MAX_SIZE = 1000
 class Options:
     """The one list of them, which the estimators inherit."""
 
+    style: str = "plain"
     max_size: int = 100
     max_iter: int | str = "auto"
     max_time: float | None = None
@@ -28,6 +29,7 @@ class Settings(Options):
     """The options, checked."""
 
     def __post_init__(self) -> None:
+        check_choice("style", self.style, "plain", "free")
         check_whole("max_size", self.max_size, 1, MAX_SIZE)
         if self.max_iter != "auto":
             check_whole("max_iter, unless it is 'auto',", self.max_iter, 1)
