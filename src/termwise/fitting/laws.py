@@ -10,6 +10,7 @@ from termwise.optimise.rounding import round_constants
 from termwise.problem import Problem
 from termwise.search.constraints import Constraints
 from termwise.search.laws import LawResult, refine
+from termwise.search.plain import waves_repeat
 from termwise.selection.closed_forms import in_closed_form, is_closed_form
 from termwise.selection.description_length import description_length
 
@@ -56,10 +57,21 @@ def as_law(found: LawResult, constraints: Constraints, has_groups: bool) -> Cand
     )
 
 
+def as_seeds(found: LawResult | None, constraints: Constraints) -> list[Formula]:
+    """A candidate that is no law may still be a good ordinary formula."""
+    if found is None:
+        return []
+    formula = found.law.formula
+    is_usable = not constraints.is_plain or waves_repeat(
+        formula, constraints.ranges(formula.leaves, 0)
+    )
+    return [formula] if is_usable else []
+
+
 def finished_law(law: Candidate, postprocessor: Postprocessor) -> Formula:
     """Rounded, and spelled as people write it."""
     constraints, problem = postprocessor.constraints, law.noise_models[-1]
     is_allowed = constraints.is_safe if law.needs_margin else constraints.is_monotonic
     formula = round_constants(ConstantOptimiser(law.formula, problem, is_allowed, is_closed_form))
     options = map(postprocessor.ordered, (in_closed_form(formula), formula.simplify()))
-    return next((f for f in options if constraints.fits(f) and is_allowed(f)), formula)
+    return next((f for f in options if constraints.allows_law(f) and is_allowed(f)), formula)

@@ -11,7 +11,7 @@ from termwise.data.dataset import Dataset
 from termwise.errors import InputError
 from termwise.fitting import multiclass
 from termwise.fitting.guesses import Guess, fit_guesses, gather_guesses
-from termwise.fitting.laws import as_law, finished_law
+from termwise.fitting.laws import as_law, as_seeds, finished_law
 from termwise.fitting.postprocess import Postprocessor, finishing_seconds
 from termwise.formula import Formula
 from termwise.model import Member, Model
@@ -20,7 +20,7 @@ from termwise.runtime.budget import Budget
 from termwise.runtime.checkpoint import Checkpoint
 from termwise.runtime.context import RunContext
 from termwise.runtime.resources import Resources
-from termwise.search.annealing import Annealer, Hyperparameters, compile_search
+from termwise.search.annealing import PLAIN, Annealer, Hyperparameters, compile_search
 from termwise.search.constraints import Constraints, monotonic_signs
 from termwise.search.laws import find_law
 from termwise.search.settings import Settings
@@ -61,7 +61,7 @@ class Pipeline:
         law = found and as_law(found, constraints, groups is not None)
 
         if not (found and found.is_settled and law and law.beats(result.formulas)):
-            result = annealer.run(groups, [found.law.formula] if found else [])
+            result = annealer.run(groups, as_seeds(found, constraints))
 
         size, front = postprocessor.front(result, context.budget)
         if best := law and law.best_of(front, constraints):
@@ -106,7 +106,12 @@ def fit_default(
     if monotonic and len(data.classes) > 2:
         raise InputError("monotonic_cst needs two classes or a regression")
     constraints = Constraints(
-        settings.max_size, settings.grammar, monotonic, data.columns, data.problem.names
+        settings.max_size,
+        settings.grammar,
+        monotonic,
+        data.columns,
+        data.problem.names,
+        settings.style == "plain",
     )
     guesses = gather_guesses(data, settings.guesses, constraints, earlier)
     data.objective.check(data.problem.y, data.target)
@@ -117,7 +122,7 @@ def fit_default(
         budget = Budget(settings.max_iter, settings.max_time, len(data.problem.y), searches)
         budget.reserve = min(finishing_seconds(data, settings.max_size), budget.seconds / 4)
         context = RunContext(executor, budget, checkpoint, resources.progress)
-        tuning = hyperparameters or Hyperparameters()
+        tuning = hyperparameters or (PLAIN if constraints.is_plain else Hyperparameters())
         pipeline = Pipeline(data, constraints, context, resources.seed, tuning, seeks_laws)
         with budget.interruptible():
             if len(guesses) == 1:

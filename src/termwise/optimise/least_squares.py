@@ -93,6 +93,7 @@ class ConstantOptimiser:
             if isinstance(node, Constant)
             and not (node.name or is_fixed(node.value))
             and not (node.value.is_integer() and self.tree[at + 1 : at + 2] == ("pow",))
+            and self.tree[at + 1 : at + 2] != ("greater",)
         }
         self.places, self.start = places or [[at] for at in free], np.array(list(free.values()))
         self.exact_error = _EXACT * self.floor

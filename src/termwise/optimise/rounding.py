@@ -14,7 +14,7 @@ _FEW, _SQUARES_SHARE = 8, 1e-3
 _FREEDOMS = (0.1, 1e-2, 1e-4, 1e-7)
 
 
-def _shortest(value: float, slack: float) -> float:
+def shortest_within(value: float, slack: float) -> float:
     """The number within `slack` of `value` that has the fewest digits."""
     for digits in range(16):
         if abs((short := float(f"{value:.{digits}e}")) - value) <= slack:
@@ -33,7 +33,7 @@ def _rounded(values: np.ndarray, local: Linearised, allowance: float, freedom: f
     looseness = np.abs(scales / values) * np.sqrt(np.abs(variances.diagonal()))
     for k in np.argsort(-looseness, kind="stable"):
         if variances[k, k] > 0:
-            short = _shortest(values[k], scales[k] * math.sqrt(allowance * variances[k, k]))
+            short = shortest_within(values[k], scales[k] * math.sqrt(allowance * variances[k, k]))
             condition_on(values, scales, variances, k, short)
     return values
 

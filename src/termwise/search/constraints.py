@@ -16,6 +16,7 @@ from termwise.formula.tree import subdivided
 from termwise.model import Column
 from termwise.model.domain import MARGIN, span
 from termwise.search.grammar import Grammar
+from termwise.search.plain import is_plain
 from termwise.tables.table import Table
 
 
@@ -51,6 +52,7 @@ class Constraints:
     monotonic: Mapping[str, int]
     columns: Sequence[Column]
     variables: Sequence[Key]
+    is_plain: bool = False
 
     @cached_property
     def signs(self) -> dict[Key, int]:
@@ -63,7 +65,17 @@ class Constraints:
 
     def ranges(self, leaves: Sequence[Variable], margin: float) -> dict[Key, tuple[float, float]]:
         """Each one's training range, `margin` ranges wider."""
-        return {x.key: x.interval({x.name: span(self._by_name[x.name], margin)}) for x in leaves}
+        return {x.key: x.interval({x.name: self._span(x.name, margin)}) for x in leaves}
+
+    def _span(self, name: str, margin: float) -> tuple[float, float]:
+        """A plain formula takes a zero wherever the margin would reach one."""
+        low, high = span(column := self._by_name[name], margin)
+        reach = column.around(margin)
+        return (
+            (min(low, 0), max(high, 0))
+            if self.is_plain and reach[0] <= 0 <= reach[1]
+            else (low, high)
+        )
 
     def _runs_as_asked(self, formula: Formula, ranges: Mapping[Any, Any]) -> bool:
         pairs = (
@@ -74,6 +86,8 @@ class Constraints:
     def is_monotonic(self, formula: Formula) -> bool:
         if not self.signs:
             return True
+        if "greater" in formula.tree:  # A step has no slope from which to prove its direction.
+            return False
         box = self.ranges(formula.leaves, 0)
         return self._runs_as_asked(formula, box) or self._runs_as_asked(
             formula, subdivided(formula.tree, box)
@@ -85,8 +99,11 @@ class Constraints:
         return is_finite and self.is_monotonic(formula)
 
     def fits(self, formula: Formula) -> bool:
+        return self._is_within_limits(formula) and (not self.is_plain or is_plain(formula))
+
+    def _is_within_limits(self, formula: Formula) -> bool:
         return formula.size <= self.max_size and self.grammar.allows(formula)
 
     def allows_law(self, formula: Formula) -> bool:
-        """A law needs no margin."""
-        return self.fits(formula) and self.is_monotonic(formula)
+        """A law needs no margin, and need not be plain."""
+        return self._is_within_limits(formula) and self.is_monotonic(formula)

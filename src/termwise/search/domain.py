@@ -10,7 +10,7 @@ from termwise.model.domain import widened
 from termwise.problem import Problem
 from termwise.search.synthetic import synthetic_rows
 
-_PROBES = 256
+_PROBES, _KIND_ROWS = 256, 4096
 _TAIL, _NEW_ROWS = 12, 1000
 """The values that show how a column nears zero, and the new rows to allow for each old one."""
 
@@ -42,6 +42,10 @@ class Domain(NamedTuple):
     """The target's range, on the formula's scale."""
     extra: np.ndarray
     """For each column, the nodes beyond one that it takes to print, as in `missing(x)`."""
+    sources: np.ndarray
+    """For each column, a number that it shares with the other readings of the user's column."""
+    is_yes_or_no: np.ndarray
+    is_in_target_units: bool
 
     @classmethod
     def around(
@@ -58,8 +62,21 @@ class Domain(NamedTuple):
         mixed = synthetic_rows(problem, _PROBES, random, is_near=False).columns
         boxes = np.zeros((2, len(columns) + 1, 2), np.float32)
         boxes[:, :-1] = safe, ranges
-        extra = np.array([Variable.of(name).size - 1 for name in problem.names])
-        return cls(boxes, pack(np.hstack([outside, mixed])), float(y.min()), float(y.max()), extra)
+        leaves = list(map(Variable.of, problem.names))
+        extra = np.array([leaf.size - 1 for leaf in leaves])
+        sources = np.unique([leaf.name for leaf in leaves], return_inverse=True)[1]
+        few = columns[:, :_KIND_ROWS]
+        is_at_end = (few == ranges[:, :1]) | (few == ranges[:, 1:])
+        return cls(
+            boxes,
+            pack(np.hstack([outside, mixed])),
+            float(y.min()),
+            float(y.max()),
+            extra,
+            np.append(sources, -1),
+            np.append(is_at_end.all(axis=1), False),
+            problem.loss.is_in_target_units,
+        )
 
     def only(self, columns: np.ndarray) -> "Domain":
         """For a problem that has just these of the columns, in this order."""

@@ -11,6 +11,24 @@ from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.tree import Constant, Tree, fold, join
 
 _TRIES = [{n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in (0, 1)]
+_TRIES.append(
+    dict(
+        add=2,
+        mul=10,
+        div=3,
+        min=4,
+        max=4,
+        greater=4,
+        pow=1,
+        square=2,
+        abs=1,
+        sqrt=1,
+        exp=2,
+        log=2,
+        tanh=1,
+    )
+)
+_TRIES[0]["greater"] = 1
 USUAL = _TRIES[0]
 """How often each operator is tried. Usually, subtraction is addition with a negative constant."""
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg")

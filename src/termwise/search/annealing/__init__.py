@@ -5,12 +5,13 @@ The search for laws runs the same chains, through the names below.
 """
 
 from termwise.search.annealing.chain import Chain, ChainRunner, EpochSpec
-from termwise.search.annealing.compiled.hyperparameters import Hyperparameters
+from termwise.search.annealing.compiled.hyperparameters import PLAIN, Hyperparameters
 from termwise.search.annealing.driver import Annealer, SearchResult, compile_search
 from termwise.search.annealing.front import Front
 from termwise.search.annealing.space import SearchSpace
 
 __all__ = [
+    "PLAIN",
     "Annealer",
     "Chain",
     "ChainRunner",

@@ -10,6 +10,7 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.model import Column
+from termwise.optimise.ridge import fit_ridge
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
 from termwise.runtime.context import RunContext
@@ -21,10 +22,12 @@ from termwise.search.annealing.migration import Islands
 from termwise.search.annealing.space import SearchSpace
 from termwise.search.annealing.stages import Schedule, run_stage
 from termwise.search.constraints import Constraints
+from termwise.search.linear_path import linear_path
 from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
 from termwise.selection.description_length import node_price
 
+SOFT = False
 _START_SIZE = 5
 _PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
 """The pilot run ends at the first of these."""
@@ -153,12 +156,14 @@ class Annealer:
                 if not problem.loss.is_binary:
                     limit = ensemble.size_limit(members, rows)
         programs = self._seeds([*(member.front for member in members), self.pilot])
-        (front,) = self._stage(
-            [problem], chains, self._schedule(), programs + self._programs(seeds)
-        )
+        ridge = fit_ridge(self.problem)
+        lines = linear_path(self.problem, ridge, self.space.max_size)
+        programs += [*self._programs(seeds), *map(problem.program, lines[::-3])]
+        (front,) = self._stage([problem], chains, self._schedule(), programs)
         result = self._result(front, problem, limit)
-        if problem.loss.is_binary and len(problem.y) > rows:
-            return result._replace(soft_targets=self.rescaling.original(problem))
+        if len(problem.y) > rows and (problem.loss.is_binary or SOFT):
+            soft = replace(problem, loss=self.problem.loss)
+            result = result._replace(soft_targets=self.rescaling.original(soft))
         return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from termwise.engine.autodiff import Batch, Tape
 from termwise.engine.cholesky import System
-from termwise.engine.programs import NAMES, NODE, Population, operator_node
+from termwise.engine.programs import NAMES, NODE, SQUARE, Population, operator_node
 from termwise.engine.randomness import new_stream
 from termwise.engine.simd import aligned
 from termwise.engine.user_operators import Calls
@@ -42,6 +42,7 @@ from termwise.selection.description_length import (
 _MARGIN_SLACK = 1.05
 """The search's margin is a little wider, to leave room for rounding the constants."""
 _EXCESS_NATS = np.array([0, 0, *(OPERATORS.get(name, Operator).nats - 1.0 for name in NAMES[2:])])
+_EXCESS_NATS[SQUARE] -= 1  # It counts as two nodes.
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,9 @@ class SearchSpace:
             np.array([name in TRANSCENDENTAL for name in NAMES]),
             FUNCTION_IN_FUNCTION_NATS,
             column_nats(len(domain.extra)),
+            domain.is_in_target_units,
+            domain.sources,
+            domain.is_yes_or_no,
             domain.extra,
             domain.probes,
             domain.low,
@@ -131,6 +135,8 @@ class _Worker:
         self.boxes = space.domain.boxes.copy()
         self.tape = Tape.sized(room, Calls.sized(room, grammar.calls))
         weights = grammar.weights(space.hyperparameters.operator_weights)
+        if len(space.signs):  # A step has no slope from which to prove its direction.
+            weights.pop("greater", None)
         nodes = np.array([operator_node(name, grammar.calls) for name in weights], NODE)
         self.operators = np.repeat(nodes, list(weights.values()))
         self.by_length: dict[int, tuple[FitBuffers, MoveBuffers]] = {}
@@ -142,7 +148,13 @@ class _Worker:
         values = aligned(max(len(sample.y), rules.probes.shape[1]))
         share, counts = rules.hyperparameters.constant_free_share, rules.hyperparameters.moves
         mutator = MutationBuffers(
-            self.operators, sample.columns, calls, values, new_stream(), share
+            self.operators,
+            sample.columns,
+            calls,
+            values,
+            new_stream(),
+            share,
+            rules.hyperparameters.term_size > 0,
         )
         moves, shapes = np.repeat(range(len(counts)), counts), np.zeros(POOL, np.int64)
         return (

@@ -31,6 +31,7 @@ class LawContext:
         self.problem = self.rescaling.problem(original)
         constraints = replace(
             constraints,
+            is_plain=False,
             max_size=min(MOST_SIZE, 2 * min(constraints.max_size, len(original.y) + 2) + 2),
         )
         space = SearchSpace.of(self.problem, constraints, self.rescaling, CHAINS, random)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from termwise.search.laws.context import LawContext
 from termwise.search.laws.evidence import (
     TESTABLE_ROWS,
     error_share,
+    has_few_ties,
     noise_bound,
     residuals_are_independent,
 )
@@ -130,9 +130,14 @@ class LawSearch:
             and (len(problem.y) < TESTABLE_ROWS or residuals_are_independent(formula, problem))
         )
 
-    @cached_property
-    def _is_noiseless(self) -> bool:
-        return noise_bound(self.data.problem) < tuned.NOISELESS
+    def _has_more_to_explain(self) -> bool:
+        """Whether the table is smoother than the best formula so far can account for."""
+        problem, front = self.data.problem, self.state.fronts[False]
+        if self._error < tuned.CONFIRMED_ERROR and has_few_ties(problem):
+            best = problem.formula(front.program(front.best(0)))
+            if len(problem.y) >= TESTABLE_ROWS and not residuals_are_independent(best, problem):
+                return True
+        return noise_bound(problem) < tuned.NOISELESS
 
     def _is_promising(self) -> bool:
         """Asked afresh at each doubling of the work."""
@@ -142,7 +147,7 @@ class LawSearch:
             return True
         state.review = state.steps, error
         is_falling = error < min(tuned.SMALL_ERROR, tuned.FAST_FALL * before)
-        return error < tuned.TINY_ERROR or is_falling or self._is_noiseless
+        return error < tuned.TINY_ERROR or is_falling or self._has_more_to_explain()
 
     def _round(self) -> None:
         """The lookups that are due, or else an epoch of each restart."""

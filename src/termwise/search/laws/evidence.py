@@ -21,14 +21,16 @@ def error_share(formula: Formula, problem: Problem) -> float:
     return root_mean_square(problem.values(formula) - y, weights) / deviation
 
 
-def noise_bound(problem: Problem) -> float:
-    """The most noise that the closest pairs of rows allow, over the target's deviation.
+def has_few_ties(problem: Problem) -> bool:
+    """A target of few values is no smooth function of its columns."""
+    return len(np.unique(problem.y)) >= (1 - _MOST_TIES) * len(problem.y)
 
-    A target of few values is no smooth function, though close rows may share one.
-    """
+
+def noise_bound(problem: Problem) -> float:
+    """The most noise that the closest pairs of rows allow, over the target's deviation."""
     rows = problem.rows(slice(_TESTED_ROWS))
     count, y = round(_NEAREST_SHARE * len(rows.y)), rows.y / np.abs(rows.y).max()
-    if count < TESTABLE_ROWS or len(np.unique(y)) < (1 - _MOST_TIES) * len(y):
+    if count < TESTABLE_ROWS or not has_few_ties(rows):
         return math.inf
     partners = nearest_rows(rows.columns, 1)[:, 0]
     steps = (rows.columns - rows.columns[:, partners]) / (

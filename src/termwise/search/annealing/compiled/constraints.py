@@ -11,6 +11,7 @@ from termwise.engine.programs import (
     FIRST_BINARY,
     MUL,
     SIN,
+    SQUARE,
     TAN,
     VARIABLE,
     arity,
@@ -31,6 +32,7 @@ def count_constants(program: np.ndarray) -> int:
 def complexity(program: np.ndarray, rules: Rules) -> int:
     """Its size as printed, where constants may count for more."""
     size = len(program) + (rules.hyperparameters.constant_size - 1) * count_constants(program)
+    size += count_ops(program, SQUARE, SQUARE)
     for at in range(len(program)):
         if program[at]["op"] == VARIABLE:
             size += rules.extra_nodes[program[at]["column"]]

@@ -30,6 +30,10 @@ class Hyperparameters(NamedTuple):
     """The fewest rows on which a new term may rest."""
     max_periods: float = 10.0
     """The most periods of a sine over the training range."""
+    term_size: int = 0
+    """The most nodes in a term of a plain formula. Without this, formulas need not be plain."""
+    interaction_nats: float = 0.0
+    """In a plain term, for each product or ratio of columns; twice as much for their sum."""
     constant_size: int = 1
     """The nodes that a constant counts as, towards the size that a chain hovers round."""
     prior_weight: float = 1.0
@@ -44,3 +48,8 @@ class Hyperparameters(NamedTuple):
     """The smallest minibatch."""
     ensemble_rows: int = 500
     """Tables of up to this many rows are first searched by an ensemble, which is then distilled."""
+
+
+PLAIN = Hyperparameters(
+    at_root=0.7, operator_weights=2, min_support=5.0, term_size=15, interaction_nats=1.0
+)

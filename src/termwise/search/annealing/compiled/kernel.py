@@ -16,6 +16,7 @@ from termwise.search.annealing.compiled.constraints import complexity, count_con
 from termwise.search.annealing.compiled.levenberg_marquardt import optimise_constants
 from termwise.search.annealing.compiled.moves import propose
 from termwise.search.annealing.compiled.objective import excess_nats, extrapolation_nats, optimism
+from termwise.search.annealing.compiled.plainness import has_plain_constants, plain_nats
 from termwise.search.annealing.compiled.reparameterise import remove_redundant_constants
 from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MoveBuffers, State
 
@@ -75,6 +76,10 @@ def anneal(
 
         size = complexity(candidate, rules)
         log_prior = settings.prior_weight * nat * excess_nats(candidate, rules, stack)
+        if settings.term_size:
+            log_prior += nat * plain_nats(candidate, rules, stack)
+            if log_prior == np.inf:
+                continue
         goal = np.exp(threshold - parsimony * size - log_prior - usual_optimism)
         squares, left_out = optimise_constants(candidate, buffers, iterations, goal)
         if not squares < np.inf:
@@ -84,10 +89,16 @@ def anneal(
         new = squares * (1 + settings.loo_weight * excess) * np.exp(penalty)
         new = max(new, batch.least_loss * rows)
 
-        if size < len(archive.losses) and new / rows < archive.losses[size]:
+        is_record = size < len(archive.losses) and new / rows < archive.losses[size]
+        is_accepted = np.log(new) + parsimony * size < threshold
+        if settings.term_size and (is_record or is_accepted):
+            is_plain = has_plain_constants(candidate, rows, rules, mover.mutator)
+            # The chain's own model may fail on this minibatch alone.
+            is_record, is_accepted = is_record and is_plain, is_accepted and (is_plain or step == 0)
+        if is_record:
             archive.losses[size] = new / rows
             archive.lengths[size] = copy_nodes(trial, 0, length, archive.nodes[size], 0)
-        if np.log(new) + parsimony * size < threshold:
+        if is_accepted:
             constants = count_constants(candidate)
             models.lengths[CURRENT] = copy_nodes(trial, 0, length, models.nodes[CURRENT], 0)
             copy_triangle(buffers.system.gram, mover.gram, constants)

@@ -31,6 +31,7 @@ from termwise.engine.simd import TILE, broadcast, load, reduce_sum, store
 from termwise.engine.user_operators import expand
 from termwise.search.annealing.compiled.constraints import count_constants
 from termwise.search.annealing.compiled.levenberg_marquardt import RESOLUTION, move_constants
+from termwise.search.annealing.compiled.plainness import next_term, sum_root
 from termwise.search.annealing.compiled.term_search import (
     SEED,
     WINNER,
@@ -39,7 +40,7 @@ from termwise.search.annealing.compiled.term_search import (
     gain,
     weigh,
 )
-from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MoveBuffers
+from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MoveBuffers, Rules
 
 _RIDGE = 1e-5
 """Keeps the linear picture from counting on directions in which constants barely act."""
@@ -50,6 +51,8 @@ constant or one of its operands. A subtree too large to breed from is wrapped: `
 _FRESH_SHARES = (0.9, 0.3, 0.0, 0.0)
 """For each move, `TermProblem.fresh`."""
 _GENERATIONS, _WRAP_GENERATIONS, _MOST_BRED = 25, 6, TERM_ROOM - 10
+_OUTER_SHARE, _WHOLE_TERM_SHARE = 0.02, 0.4
+"""In a plain formula: the edits of the outer function, and those that take a term whole."""
 _HOIST_SHARE = 0.6
 """The drops that keep an operand."""
 _BOLD_GAIN, _NEAR_ONE = 0.8, 1.4
@@ -78,6 +81,31 @@ def _choose(model: np.ndarray, mover: MoveBuffers, at_root: float) -> _Edit:
     if move == REPLACE and site - start >= _MOST_BRED:
         move = WRAP
     return _Edit(move, start, site + 1, count_constants(model))
+
+
+@inline
+def _choose_plainly(model: np.ndarray, mover: MoveBuffers, rules: Rules) -> _Edit:
+    """A term is added to the sum, or one term or a part of it changes, or the sum is wrapped."""
+    stream, last = mover.mutator.stream, len(model) - 1
+    move, (root, outer) = mover.moves[below(stream, len(mover.moves))], sum_root(model)
+    is_sum = model[root]["op"] == ADD or model[root]["op"] == SUB
+    if not rules.has_outer or (not is_sum and below(stream, 2)):
+        root, outer = last, -1
+    first = subtree_start(model, root)
+    site = first + below(stream, root + 1 - first)
+    if rules.has_outer and uniform(stream) < _OUTER_SHARE:
+        move, site = (WRAP, last) if outer < 0 else (DROP, outer + below(stream, last + 1 - outer))
+    elif move == PLUS and uniform(stream) < rules.hyperparameters.at_root:
+        site = root
+    else:
+        start, stop = next_term(model, root)
+        while start > site:
+            start, stop = next_term(model, start - 1)
+        if site >= stop or uniform(stream) < _WHOLE_TERM_SHARE:
+            site = stop - 1
+        elif model[site]["op"] == CONSTANT:
+            site = min(site + 1, stop - 1)
+    return _Edit(move, subtree_start(model, site), site + 1, count_constants(model))
 
 
 @inline
@@ -173,12 +201,15 @@ def propose(
 ) -> int:
     """Write an edited model to `out` and give its length, or 0 if none looks worth fitting.
 
-    A model is worth it if `log(squared error) + price*size` may get under `goal`.
+    A model is worth it if `log(squared error) + parsimony*size` may get under `goal`.
     """
     mutator, pool = mover.mutator, mover.pool
     rows, gram, factor, solution = buffers.system
     settings = buffers.rules.hyperparameters
-    edit = _choose(model, mover, settings.at_root)
+    if mutator.is_plain:
+        edit = _choose_plainly(model, mover, buffers.rules)
+    else:
+        edit = _choose(model, mover, settings.at_root)
     move, basis, old = edit.move, edit.constants + 1, edit.stop - edit.start
     if move == DROP and old > 1 and uniform(mutator.stream) < _HOIST_SHARE:
         return _hoist(model, edit, out, mutator.stream)
@@ -215,15 +246,10 @@ def propose(
     shifted = mover.shifted[: copy_nodes(model, 0, len(model), mover.shifted, 0)]
     move_constants(shifted, solution)
     offset = (0.0 if move == PLUS else centre) + solution[basis - 1] - slope * term_centre
-    if (
-        move != DROP and mutator.constant_free_share
-    ):  # A law is likely to have neither of the two constants.
-        if uniform(mutator.stream) <= mutator.constant_free_share:
+    share = mutator.constant_free_share
+    if move != DROP and share:  # A law is likely to have neither of the two constants.
+        if uniform(mutator.stream) <= share:
             offset = 0.0
-        slope = (
-            np.sign(slope)
-            if 1 / _NEAR_ONE < abs(slope) < _NEAR_ONE
-            and uniform(mutator.stream) < mutator.constant_free_share
-            else slope
-        )
+        if 1 / _NEAR_ONE < abs(slope) < _NEAR_ONE and uniform(mutator.stream) < share:
+            slope = np.sign(slope)
     return _insert(shifted, edit, term, (offset, slope), out, len(mutator.columns) - 1)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from termwise.engine.evaluation import assemble, run
-from termwise.engine.jit import inline
+from termwise.engine.jit import device_function, inline
 from termwise.engine.programs import (
     ABS,
     ADD,
+    CODES,
     CONSTANT,
     DIV,
     EXP,
@@ -29,6 +30,7 @@ from termwise.engine.simd import TILE, broadcast, load, reduce_sum
 from termwise.engine.user_operators import expand
 from termwise.search.annealing.compiled.workspace import MutationBuffers
 
+GREATER = CODES["greater"]
 _BORROWED = 9
 """The most nodes in a part of the model that a term may reuse."""
 GROWTH = _BORROWED + 8
@@ -60,15 +62,20 @@ def term_values(term: np.ndarray, mutator: MutationBuffers, columns: np.ndarray,
     run(calls.machine, assemble(term, len(term), calls.machine), columns, 0, rows, mutator.values)
 
 
-@inline
-def _glance(term: np.ndarray, mutator: MutationBuffers) -> tuple[float, float]:
-    """One of the term's values at random, and their deviation, from the first tile of rows."""
+@device_function
+def moments(term: np.ndarray, mutator: MutationBuffers) -> tuple[float, float]:
+    """The term's mean and deviation on the first tile of rows."""
     term_values(term, mutator, mutator.columns, TILE)
     offsets = load(mutator.values, 0, TILE) - broadcast(mutator.values[0], TILE)
-    variance = reduce_sum(offsets * offsets) / TILE - (reduce_sum(offsets) / TILE) ** 2
-    return float(mutator.values[below(mutator.stream, TILE)]), np.sqrt(
-        variance
-    ) if variance > 0 else 1.0
+    mean = reduce_sum(offsets) / TILE
+    return mutator.values[0] + mean, np.sqrt(max(reduce_sum(offsets * offsets) / TILE - mean**2, 0))
+
+
+@inline
+def _glance(term: np.ndarray, mutator: MutationBuffers) -> tuple[float, float]:
+    """One of the term's values at random, and their deviation."""
+    deviation = moments(term, mutator)[1]
+    return float(mutator.values[below(mutator.stream, TILE)]), deviation if deviation > 0 else 1.0
 
 
 @inline
@@ -138,7 +145,7 @@ def _extend(
     if op == POW:
         return put_with(child, at, POW, _sign(stream) * _magnitude(stream, _EXPONENTS))
     threshold = MIN <= op <= MAX
-    if threshold and chance < _THRESHOLD:
+    if op == GREATER or (threshold and (mutator.is_plain or chance < _THRESHOLD)):
         return put_with(child, at, op, value)
 
     # Centre and scale the operand as far as this operator's shape depends on them.
@@ -188,7 +195,7 @@ def mutate(
 ) -> int:
     """Write a changed copy of `parent`, and give its length.
 
-    A constant is scaled; any other node is extended, replaced, or gives way to an operand.
+    A threshold is redrawn, a constant scaled; any other node is extended, replaced, or gives way to an operand.
     """
     stream = mutator.stream
     chance, root = uniform(stream), below(stream, len(parent))
@@ -196,7 +203,10 @@ def mutate(
         root = len(parent) - 1
     op, start = parent[root]["op"], subtree_start(parent, root)
     at = copy_nodes(parent, 0, root + 1, child, 0)
-    if op == CONSTANT:
+    above = parent[min(root + 1, len(parent) - 1)]["op"]
+    if op == CONSTANT and (above == GREATER or (MIN <= above <= MAX and below(stream, 2))):
+        child[root]["value"] = _glance(parent[subtree_start(parent, root - 1) : root], mutator)[0]
+    elif op == CONSTANT:
         factor = _magnitude(stream, (1.0, _magnitude(stream, _NUDGES)))
         child[root]["value"] *= factor ** _sign(stream)
     elif op != VARIABLE and mutator.constant_free_share and uniform(stream) < _SWAP_OPERATOR:

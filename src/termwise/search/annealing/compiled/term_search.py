@@ -22,6 +22,7 @@ from termwise.search.annealing.compiled.mutation import (
     put_operand,
     term_values,
 )
+from termwise.search.annealing.compiled.plainness import term_nats
 from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MutationBuffers
 
 _COLLINEAR = 1e-4
@@ -170,10 +171,14 @@ def evolve(
             loss = np.log(
                 max(left + problem.base, 1e-6 * problem.squares)
             ) + problem.parsimony * len(term)
+            if mutator.is_plain:
+                loss += (
+                    term_nats(term, buffers.rules, buffers.tape.starts) * 2 / buffers.sample.rows
+                )
             shape = _shape(term)
             place = _place(losses, shapes, alive, shape)
             if (
-                (place == alive or loss < losses[place])
+                loss < (np.inf if place == alive else losses[place])
                 and _support(rows, length, row) >= least_support
                 and is_safe(term, buffers, direction if shared > 0 else -direction)
             ):

@@ -28,11 +28,15 @@ class Rules(NamedTuple):
     nested_nats: float
     column_nats: float
     """These nats are beyond a node's first, by the node's `op`."""
+    has_outer: bool
+    """Whether one function may stand round a plain sum."""
+    sources: np.ndarray
+    is_yes_or_no: np.ndarray
     extra_nodes: np.ndarray
     probes: np.ndarray
     low: float
     high: float
-    """These four are the `Domain`'s."""
+    """These six are the `Domain`'s."""
 
 
 class State(NamedTuple):
@@ -62,6 +66,7 @@ class MutationBuffers(NamedTuple):
     values: np.ndarray
     stream: np.ndarray
     constant_free_share: float
+    is_plain: bool
 
 
 class MoveBuffers(NamedTuple):

@@ -1,0 +1,159 @@
+"""Respells a plain formula as a careful person would write it. Its values do not change."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from termwise.formula import Formula
+from termwise.formula.outer import split_outer
+from termwise.formula.tree import Constant, Tree, compute, is_negative, negated, starts, total
+from termwise.optimise.rounding import shortest_within
+from termwise.problem import Problem
+from termwise.search.plain import opened_terms
+
+_FAR_ORIGIN = 20
+"""A column whose median is this many deviations from zero is counted from near its median."""
+_CENTRE_SLACK = 0.3
+"""How many deviations from the median a round centre may lie."""
+
+Terms = list[tuple[float, Tree]]
+"""Each term's coefficient, and the rest of it. The constant term has no rest."""
+
+
+def _factors(tree: Tree) -> list[Tree]:
+    if tree[-1] != "mul":
+        return [tree]
+    middle = starts(tree)[-2]
+    return _factors(tree[:middle]) + _factors(tree[middle:-1])
+
+
+def _product(factors: list[Tree]) -> Tree:
+    return sum(((*factor, "mul") for factor in factors[1:]), factors[0]) if factors else ()
+
+
+def _number(tree: Tree) -> float | None:
+    return tree[0].value if len(tree) == 1 and isinstance(tree[0], Constant) else None
+
+
+def _split(term: Tree) -> tuple[float, Tree]:
+    if term[-1] == "neg" or is_negative(term):
+        coefficient, rest = _split(negated(term))
+        return -coefficient, rest
+    coefficient, others = 1.0, []
+    for factor in _factors(term):
+        number, rest = _split(factor) if factor[-1] == "neg" else (_number(factor), ())
+        coefficient *= 1.0 if number is None else number
+        others += [factor] if number is None else [rest] if rest else []
+    return coefficient, _product(others)
+
+
+def _term(coefficient: float, rest: Tree) -> Tree:
+    if rest and abs(coefficient) == 1:
+        return rest if coefficient > 0 else (*rest, "neg")
+    first, *others = _factors(rest) if rest else [()]
+    if first[-1:] == ("div",):  # Written as 3*a/b, and 3/b rather than 3*(1/b).
+        middle = starts(first)[-2]
+        number, above = _split(first[:middle])
+        return _product([(*_term(coefficient * number, above), *first[middle:]), *others])
+    return _product([(Constant(coefficient),), *filter(None, [first, *others])])
+
+
+def _sum(terms: Terms) -> Tree:
+    merged: dict[Tree, float] = {}
+    for coefficient, rest in sorted(terms, key=lambda term: not term[1]):
+        merged[rest] = merged.get(rest, 0.0) + coefficient
+    return total([_term(coefficient, rest) for rest, coefficient in merged.items() if coefficient])
+
+
+def _less(tree: Tree, number: float) -> Tree:
+    return (*tree, Constant(abs(number)), "sub" if number > 0 else "add") if number else tree
+
+
+def _shifted(factor: Tree) -> tuple[Tree, float, float]:
+    """The factor as `sign*(core + shift)`."""
+    parts = [_split(term) for term in opened_terms(factor)]
+    if len(parts) == 2 and (cores := [part for part in parts if part[1]]) and len(cores) == 1:
+        (scale, core), shift = cores[0], next(c for c, rest in parts if not rest)
+        return core, shift / scale, scale
+    return factor, 0.0, 1.0
+
+
+def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[Terms]:
+    """Better ways to say one term, the best first."""
+
+    def usual(tree: Tree) -> tuple[float, float, np.ndarray]:
+        values = compute(tree, np, problem.by_name)
+        deviation = float(np.std(values))
+        return (
+            shortest_within(float(np.median(values)), _CENTRE_SLACK * deviation),
+            deviation,
+            values,
+        )
+
+    factors = _factors(rest)
+    if len(rest) == 1 or (rest[-1] == "min" and _number(rest[-2:-1]) is not None):
+        centre, deviation, _ = usual(rest)
+        if abs(centre) > _FAR_ORIGIN * deviation > 0:
+            centre = _number(rest[-2:-1]) or centre
+            inner = (
+                (*_less(rest[:-2], centre), Constant(0.0), "min")
+                if rest[1:]
+                else _less(rest, centre)
+            )
+            yield [(coefficient, inner), (coefficient * centre, ())]
+    elif rest[-1] == "max" and (threshold := _number(rest[-2:-1])):
+        hinge = (*_less(rest[:-2], threshold), Constant(0.0), "max")
+        yield [(coefficient, hinge), (coefficient * threshold, ())]
+    elif rest[-1] == "tanh":
+        inside = Formula((Constant(-2.0), *rest[:-1], "mul")).simplify().tree
+        curve = (Constant(1.0), Constant(1.0), *inside, "exp", "add", "div")
+        yield [(2 * coefficient, curve), (-coefficient, ())]
+    for k, factor in enumerate(factors if len(factors) > 1 else ()):
+        core, shift, scale = _shifted(factor)
+        centre, _, values = usual(core)
+        if shift and not values.min() <= -shift <= values.max():
+            is_test = len(np.unique(values)) <= 2
+            centre, others = 0.0 if is_test else centre, factors[:k] + factors[k + 1 :]
+            main, inner = _product(others), _product([*others, _less(core, centre)])
+            yield [(coefficient * scale * (shift + centre), main), (coefficient * scale, inner)]
+
+
+def _respelled(tree: Tree, problem: Problem, is_allowed: Callable[[Tree], bool]) -> Tree:
+    terms = [_split(term) for term in opened_terms(tree)]
+    if not is_allowed(best := _sum(terms)):
+        return tree
+    for term in [term for term in terms if term[1]]:
+        others = [other for other in terms if other is not term]
+        for better in _respellings(*term, problem):
+            if is_allowed(trial := _sum(others + better)):
+                best, terms = trial, others + better
+                break
+    return best
+
+
+def readable(formula: Formula, problem: Problem, is_allowed: Callable[[Formula], bool]) -> Formula:
+    """With brackets opened, products centred, hinges at zero and sigmoids as logistic curves.
+
+    Each of those costs nodes, so it is done only where that is allowed.
+    """
+    tree = formula.tree
+    with np.errstate(all="ignore"):
+        if (ends := split_outer(tree)) != (0, len(tree)):
+            tree = (
+                _respelled(tree, problem, lambda whole: is_allowed(Formula(whole)))
+                if "tanh" in tree[ends[1] :]
+                else tree
+            )
+        start, stop = split_outer(tree)
+        while (
+            start
+            and isinstance(tree[start - 1], Constant)
+            and tree[stop : stop + 1] == ("mul",)
+            and stop + 1 < len(tree)
+        ):
+            start, stop = start - 1, stop + 1
+        before, after = tree[:start], tree[stop:]
+        inner = _respelled(
+            tree[start:stop], problem, lambda part: is_allowed(Formula(before + part + after))
+        )
+    return Formula(before + inner + after)

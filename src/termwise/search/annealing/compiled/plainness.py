@@ -1,0 +1,188 @@
+"""The rules of a plain formula: a sum of short terms, within at most one outer function.
+
+`search/plain.py` states them for finished formulas. These are a little stricter, to leave room.
+"""
+
+import numpy as np
+
+from termwise.engine.jit import device_function, inline
+from termwise.engine.programs import (
+    ADD,
+    CODES,
+    CONSTANT,
+    DIV,
+    EXP,
+    FIRST_BINARY,
+    MAX,
+    MIN,
+    MUL,
+    POW,
+    SQUARE,
+    SUB,
+    VARIABLE,
+    arity,
+    count_ops,
+    is_call,
+    subtree_start,
+)
+from termwise.search.annealing.compiled.mutation import GREATER, moments, term_values
+from termwise.search.annealing.compiled.workspace import MutationBuffers, Rules
+
+_TANH = CODES["tanh"]
+_VARIES, _YES_OR_NO, _TRANSCENDENTAL, _FUNCTION, _NESTED = 1, 2, 4, 8, 16
+"""What a subtree holds. The last is a function within a function."""
+_MOST_COLUMNS = 3
+_MOST_EXPONENT, _LEAST_EXPONENT = 6.0, 0.1
+_STEEPEST = 3.0
+"""The most deviation of a curve's argument. Beyond it, the curve stands for a step."""
+_MOST_OFFSET, _MOST_SWING = 20.0, 3.0
+"""A curved term's mean and deviation, in the whole sum's deviations. More would have to cancel."""
+_FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
+"""On each side of a threshold."""
+
+
+@inline
+def _is_threshold(op: int) -> bool:
+    return op == MIN or op == MAX or op == GREATER
+
+
+@inline
+def sum_root(program: np.ndarray) -> tuple[int, int]:
+    """The root of what lies within the constant arithmetic and the one outer function.
+
+    Also gives that function's place. Without one, it is the whole program's root, and -1.
+    """
+    at, outer = len(program) - 1, -1
+    while program[at]["op"] > CONSTANT:
+        op, inner = program[at]["op"], at - 1
+        if op >= FIRST_BINARY:
+            left = subtree_start(program, at - 1) - 1
+            if program[inner]["op"] == CONSTANT:
+                inner = left
+            elif program[left]["op"] != CONSTANT:
+                break
+        if outer >= 0 and op != MUL and op != ADD and op != SUB:
+            break
+        if not ADD <= op <= DIV:
+            if op != EXP and op != _TANH and op != MIN and op != MAX:
+                break
+            outer = at
+        at = inner
+    return (at, outer) if outer >= 0 else (len(program) - 1, -1)
+
+
+@inline
+def _column_count(term: np.ndarray, sources: np.ndarray) -> int:
+    count = 0
+    for at in range(len(term)):
+        is_new = term[at]["op"] == VARIABLE
+        for before in range(at if is_new else 0):
+            if term[before]["op"] == VARIABLE:
+                is_new &= sources[term[before]["column"]] != sources[term[at]["column"]]
+        count += int(is_new)
+    return count
+
+
+@device_function
+def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
+    """What its interactions cost; infinite if it is not plain."""
+    settings, top, nats = rules.hyperparameters, -1, 0.0
+    if len(term) + count_ops(term, SQUARE, SQUARE) > settings.term_size:
+        return np.inf
+    for at in range(len(term)):
+        op = term[at]["op"]
+        top += 1 - arity(op)
+        if op <= CONSTANT:
+            stack[top] = 0 if op == CONSTANT else _VARIES
+            if op == VARIABLE and rules.is_yes_or_no[term[at]["column"]]:
+                stack[top] |= _YES_OR_NO
+            continue
+        a, b = stack[top], stack[top + 1] if op >= FIRST_BINARY else 0
+        holds = a | b
+        if a & b & _VARIES:
+            nats += settings.interaction_nats * (2 if op == ADD or op == SUB else 1)
+        if op == DIV and b & _YES_OR_NO:
+            return np.inf
+        if not ADD <= op <= DIV:
+            is_transcendental = rules.is_transcendental[op] or op == POW
+            if holds & (_YES_OR_NO | _NESTED) or (b and not is_call(op)):
+                return np.inf
+            if is_transcendental and holds & _TRANSCENDENTAL:
+                return np.inf
+            if op == GREATER and holds & _FUNCTION:
+                return np.inf
+            holds |= _NESTED if holds & _FUNCTION else _FUNCTION
+            holds |= _TRANSCENDENTAL if is_transcendental else 0
+            holds |= _YES_OR_NO if op == GREATER else 0
+        stack[top] = holds
+    return nats if _column_count(term, rules.sources) <= _MOST_COLUMNS else np.inf
+
+
+@inline
+def next_term(program: np.ndarray, at: int) -> tuple[int, int]:
+    """Going backwards through a sum from `at`: the start and the stop of the next term."""
+    while program[at]["op"] == ADD or program[at]["op"] == SUB:
+        at -= 1
+    return subtree_start(program, at), at + 1
+
+
+@inline
+def _root(program: np.ndarray, rules: Rules) -> int:
+    """A function of a single term is only a part of that term."""
+    root, outer = sum_root(program)
+    is_sum = program[root]["op"] == ADD or program[root]["op"] == SUB
+    return root if outer >= 0 and is_sum and rules.has_outer else len(program) - 1
+
+
+@device_function
+def plain_nats(program: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
+    """The same for a whole program."""
+    at, nats = _root(program, rules), 0.0
+    first = subtree_start(program, at)
+    while at >= first:
+        start, stop = next_term(program, at)
+        nats += term_nats(program[start:stop], rules, stack)
+        at = start - 1
+    return nats
+
+
+@inline
+def _is_supported(operand: np.ndarray, limit: float, rows: int, mutator: MutationBuffers) -> bool:
+    term_values(operand, mutator, mutator.columns, mutator.columns.shape[1])
+    above = below = 0
+    for k in range(rows):
+        above += int(mutator.values[k] > limit)
+        below += int(mutator.values[k] < limit)
+    return min(above, below) >= min(max(_FEWEST_ROWS, _LEAST_SHARE * rows), max(rows // 6, 3))
+
+
+@device_function
+def has_plain_constants(
+    program: np.ndarray, rows: int, rules: Rules, mutator: MutationBuffers
+) -> bool:
+    """No threshold that a few rows decide, no curve that is a step, no large parts that cancel."""
+    root = _root(program, rules)
+    first = subtree_start(program, root)
+    for at in range(1, len(program)):
+        op, number = program[at]["op"], program[at - 1]["value"]
+        if _is_threshold(op):
+            operand = program[subtree_start(program, at) : at - 1]
+            if not _is_supported(operand, number, rows, mutator):
+                return False
+        elif op == POW and not _LEAST_EXPONENT <= abs(number) <= _MOST_EXPONENT:
+            return False
+        elif (op == EXP or op == _TANH) and at <= root:
+            if moments(program[subtree_start(program, at) : at], mutator)[1] > _STEEPEST:
+                return False
+    at, scale = root, moments(program[first : root + 1], mutator)[1]
+    while at >= first:
+        start, stop = next_term(program, at)
+        term, at = program[start:stop], start - 1
+        if len(term) > 3:
+            mean, deviation = moments(term, mutator)
+            is_hinge = len(term) == 5 and count_ops(term, MIN, MAX) == 1
+            if deviation > _MOST_SWING * scale or (
+                abs(mean) > _MOST_OFFSET * scale and not is_hinge
+            ):
+                return False
+    return True
