@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from termwise import Formula, InputError
+from termwise.formula.outer import split_outer
 from termwise.formula.tree import Variable
 from tests.strategies import ANY_NUMBER, formulas
 
@@ -37,12 +38,48 @@ def test_python_reads_the_printed_text_the_same_way(formula):
         ("+1.e1 + .5", 10.5, 3),
         ("1 + x > 2*x", 0, 7),
         ("pdiv(x, 1e-7) + pdiv(x, 2)", 2.5, 7),
-        ("square(`x`)*cos(pi)", -9, 5),
+        ("square(`x`)*cos(pi)", -9, 6),
     ],
 )
 def test_value_and_size(text, value, size):
     formula = Formula.parse(text)
     assert (formula.evaluate({"x": 3}), formula.size) == (value, size)
+
+
+@pytest.mark.parametrize(
+    ("text", "root", "printed"),
+    [
+        ("square(x)", "square", "x**2"),
+        ("(x + 1)^2", "square", "(x + 1)**2"),
+        ("square(square(-x))", "square", "((-x)**2)**2"),
+        ("x**2.", "pow", "x**2.0"),
+        ("x**2**y", "pow", "x**(2**y)"),
+        ("x**`2`", "pow", "x**`2`"),
+    ],
+)
+def test_a_square_is_written_as_a_power(text, root, printed):
+    formula = Formula.parse(text)
+    assert (formula.tree[-1], str(formula)) == (root, printed)
+
+
+@pytest.mark.parametrize(
+    ("text", "inside"),
+    [
+        ("3*exp(2*x - y + 1)", "2*x - y + 1"),
+        ("1 + 2*pi/(1 + exp(-(x + y)))", "x + y"),
+        ("max(0, 1 + x + log(y)) + 4", "1 + x + log(y)"),
+        ("(x + y - 1)**2", "x + y - 1"),
+        ("2*(x + y)", None),
+        ("exp(x + 1)", None),
+        ("exp(x*y)", None),
+        ("exp(x + y) + x", None),
+        ("log(1 + exp(x + y))", None),
+        ("exp(1 + 2)", None),
+    ],
+)
+def test_the_sum_within_one_function_is_found(text, inside):
+    tree = Formula.parse(text).tree
+    assert tree[slice(*split_outer(tree))] == Formula.parse(inside or text).tree
 
 
 def test_text_is_tidy():

@@ -38,17 +38,17 @@ def test_factoring_keeps_the_values(formula):
 @pytest.mark.parametrize(
     ("text", "simplest"),
     [
-        ("a*square(a)/(a*c)", "square(a)/c"),
+        ("a*square(a)/(a*c)", "a**2/c"),
         ("-sin(-5.1/a)", "sin(5.1/a)"),
         ("1/exp(9.3/a)", "exp(-9.3/a)"),
         ("exp(a)*c/exp(c)", "c*exp(a - c)"),
         ("sqrt(square(a)*c)", "a*sqrt(c)"),
-        ("sqrt(square(b))", "sqrt(square(b))"),
+        ("sqrt(square(b))", "sqrt(b**2)"),
         ("sqrt(square((cos(b) - 1)/a))", "(1 - cos(b))/a"),
-        ("exp(2*log(a) - b)", "square(a)*exp(-b)"),
+        ("exp(2*log(a) - b)", "a**2*exp(-b)"),
         ("log(square(exp(a + b)))", "2*(a + b)"),
         ("sin(b + 1.5707963267948966)", "cos(b)"),
-        ("square(a) - 6*a + 9", "square(a - 3)"),
+        ("square(a) - 6*a + 9", "(a - 3)**2"),
     ],
 )
 def test_identities(text, simplest):

@@ -7,10 +7,20 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from termwise import load
+from termwise import Model, load
 
 FOLDER = Path(__file__).with_name("released")
 MODELS = sorted(FOLDER.glob("*.json"))
+
+
+@pytest.mark.parametrize(("name", "label"), [("quantile", ""), ("softmax", "{}: ")])
+def test_terms_that_were_filed_under_square_are_found(name, label):
+    document = json.loads((FOLDER / f"{name}.json").read_text())
+    label, member = label.format(*document.get("classes", ())), document["front"][0]
+    member["formulas"][0] = "f(a) - square(f(a) + 1) where f(x) = 1/(1 + square(x))"
+    member["terms"] = {f"{label}-square(f(a) + 1)": 2.0, f"{label}f(a)": 1.0}
+    terms = Model.from_document(document).front[0].importance.terms
+    assert terms == {f"{label}-(f(a) + 1)**2": 2.0, f"{label}f(a)": 1.0}
 
 
 def test_every_method_and_link_is_there():

@@ -87,8 +87,12 @@ class _Parser:
             compared = operator.binding == Binding.COMPARISON
             self.take()
             to_the_right = operator.binding == Binding.POWER
+            start, is_two = len(self.nodes), self.token[:2] == ("number", "2")
             self.expression(operator.binding + (not to_the_right), depth + 1)
-            self.emit(operator.name)
+            if operator.name == "pow" and is_two and len(self.nodes) == start + 1:
+                self.nodes[-1] = "square"
+            else:
+                self.emit(operator.name)
 
     def operand(self, depth: int) -> None:
         mark, token = self.mark, self.take()

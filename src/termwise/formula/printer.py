@@ -49,6 +49,8 @@ def _leaf(leaf: Leaf) -> _Piece:
 
 def _apply(operator: Operator, *operands: _Piece) -> _Piece:
     binding = operator.binding
+    if operator.name == "square":
+        return _Piece(f"{operands[0].held(Binding.ATOM)}**2", Binding.POWER)
     if not operator.symbol:
         return _Piece(f"{operator.spelling}({', '.join(piece.text for piece in operands)})")
     if operator.arity == 1:
@@ -57,6 +59,8 @@ def _apply(operator: Operator, *operands: _Piece) -> _Piece:
         return _Piece(operator.symbol + text, binding)
     left = operands[0].held(binding + (binding in (Binding.POWER, Binding.COMPARISON)))
     right = operands[1].held(binding + 1)
+    if operator.name == "pow" and right == "2":
+        right = "2.0"  # "**2" is read as a square, whose exponent is no constant to fit.
     gap = " " if binding <= Binding.SUM else ""
     return _Piece(f"{left}{gap}{operator.symbol}{gap}{right}", binding)
 
@@ -84,6 +88,9 @@ def _block(tree: Tree, tightness: int, width: int, depth: int) -> list[str]:
         return [text]
     if piece.binding < tightness:
         return ["(", *("  " + line for line in write_lines(tree, width, depth + 1)), ")"]
+    if root == "square":
+        *lines, last = _block(tree[:-1], Binding.ATOM, width, depth + 1)
+        return [*lines, f"{last}**2"]
     operator = OPERATORS[root]
     middle = starts(tree)[-2]
     operands = [part for part in (tree[:middle], tree[middle:-1]) if part]

@@ -62,8 +62,8 @@ def definitions(tree: Tree) -> list[str]:
 
 
 def size(tree: Tree) -> int:
-    """The number of variables, constants and operators, as printed."""
-    return sum(node.size if isinstance(node, Variable) else 1 for node in tree)
+    """The number of variables, constants and operators, as printed: `x**2` has three."""
+    return sum(n.size if isinstance(n, Variable) else 1 for n in tree) + tree.count("square")
 
 
 def leaves(tree: Tree) -> tuple[Variable, ...]:

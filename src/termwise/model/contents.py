@@ -10,6 +10,7 @@ from typing import Any
 from termwise.formula import Formula
 from termwise.losses import LOSSES, Objective
 from termwise.model.columns import Column
+from termwise.model.contributions import with_labels
 from termwise.model.member import Member, only
 from termwise.tables.dialect import Conventions
 
@@ -54,9 +55,7 @@ class Contents:
     @property
     def labelled(self) -> dict[str, Formula]:
         """Each formula, under what goes before its terms' texts: nothing, or its class."""
-        if len(self.formulas) == 1:
-            return {"": self.formula}
-        return {f"{k}: ": formula for k, formula in zip(self.classes, self.formulas, strict=True)}
+        return with_labels(self.formulas, self.classes)
 
     @property
     def size(self) -> int:

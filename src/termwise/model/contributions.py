@@ -17,6 +17,12 @@ _SAMPLE = 500
 _AT_ONCE = 1_000_000
 
 
+def with_labels(formulas: Sequence[Formula], classes: Sequence[object]) -> dict[str, Formula]:
+    if len(formulas) == 1:
+        return {"": formulas[0]}
+    return {f"{k}: ": formula for k, formula in zip(classes, formulas, strict=True)}
+
+
 def sample_rows(rows: int, most: int = _SAMPLE) -> np.ndarray:
     return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
 

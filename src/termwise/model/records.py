@@ -1,14 +1,19 @@
 """A Model as the plain data of its file, and back. See docs/model-file.md."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from termwise.errors import InputError
 from termwise.formula import Formula
+from termwise.formula.parser import parse
+from termwise.formula.printer import write
+from termwise.formula.tree import definitions
 from termwise.losses import LOSSES
 from termwise.model import fingerprint
 from termwise.model.columns import Column
 from termwise.model.contents import Contents
+from termwise.model.contributions import with_labels
 from termwise.model.file import field, items
 from termwise.model.member import Member
 from termwise.tables.dialect import Conventions, TableDialect
@@ -32,6 +37,21 @@ def _conventions(document: dict[str, Any]) -> Conventions:
         field(document, k, str) if k in document else None for k in Conventions._fields
     )
     return TableDialect(decimal, dates).conventions
+
+
+def _respelled(member: Member, classes: tuple[Any, ...]) -> Member:
+    """With its terms under today's texts. Version 0.1 wrote `x**2` as `square(x)`."""
+    labelled = with_labels(member.formulas, classes)
+
+    def text(old: str) -> str:
+        for label, formula in labelled.items() if "square(" in old else ():
+            if old.startswith(label):
+                with suppress(InputError):  # One class's label may begin with another's.
+                    return label + write(parse(old.removeprefix(label), definitions(formula.tree)))
+        return old
+
+    terms = {text(old): amount for old, amount in member.importance.terms.items()}
+    return member._replace(importance=member.importance._replace(terms=terms))
 
 
 def document_of(model: Contents) -> dict[str, Any]:
@@ -74,12 +94,15 @@ def fields_of(document: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"it is damaged: a formula uses the unlisted {format_names(unknown)}")
         return parsed
 
+    def member(record: Any) -> Member:
+        return _respelled(Member.from_record(record, formulas), classes)
+
     signs = field(document, "monotonic", dict) if "monotonic" in document else {}
     limits = field(document, "limits", dict) if document.get("link") == "clip" else None
     return {
         "formulas": formulas(document),
         "columns": columns,
-        "front": tuple(Member.from_record(m, formulas) for m in field(document, "front", list)),
+        "front": tuple(map(member, field(document, "front", list))),
         **{key: field(document, key, str) for key in ("target", "method", "loss")},
         "limits": None
         if limits is None
