@@ -14,7 +14,9 @@ from termwise.formula.tree import total
 from termwise.model import Member
 from termwise.model.contributions import term_importances
 from termwise.optimise.least_squares import ConstantOptimiser
-from termwise.optimise.rounding import round_constants
+from termwise.optimise.rounding import round_constants, with_round_steps
+from termwise.fitting.readability import readable
+from termwise.formula.outer import split_outer
 from termwise.optimise.standard_errors import estimates
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
@@ -60,31 +62,46 @@ class Postprocessor:
 
     def ordered(self, formula: Formula) -> Formula:
         """With the most important term first, and the constant last."""
-        sizes = term_importances({"": formula}, self.examples)
-        ranked = sorted(
-            formula.terms, key=lambda term: (not term.variables, -sizes[write(term.tree)])
-        )
-        return Formula(total([term.tree for term in ranked]))
+        start, stop = split_outer(tree := formula.tree)
+        inner = Formula(tree[start:stop])
+        sizes = term_importances({"": inner}, self.examples)
+        ranked = sorted(inner.terms, key=lambda term: (not term.variables, -sizes[write(term.tree)]))
+        return Formula(tree[:start] + total([term.tree for term in ranked]) + tree[stop:])
+
+    def _is_allowed(self, formula: Formula) -> bool:
+        return self.constraints.fits(formula) and self.constraints.is_safe(formula)
+
+    def _rounded(self, formula: Formula, iterations: int) -> Formula:
+        optimiser = ConstantOptimiser(formula, self.problem, self.constraints.is_safe)
+        return round_constants(optimiser, iterations)
+
+    def _simpler(self, formula: Formula) -> Formula:
+        return self.constraints.grammar.respelled(formula.simplify())
 
     def finish(self, raw: Formula, iterations: int = 12) -> Formula | None:
         """None if it cannot be made to meet the constraints."""
-        constraints, respelled = self.constraints, self.constraints.grammar.respelled
+        constraints, raw = self.constraints, with_round_steps(raw, self.problem)
         # Simplifying can bring in a forbidden operator, or loosen a proof.
-        for formula in map(respelled, (raw.simplify(), raw)):
-            if constraints.grammar.allows(formula) and constraints.is_safe(formula):
-                formula = round_constants(
-                    ConstantOptimiser(formula, self.problem, constraints.is_safe), iterations
-                )
-                while (simpler := respelled(formula.simplify())).size < formula.size:
-                    if not constraints.is_safe(simpler):  # A constant became 0 or 1.
-                        break
-                    formula = round_constants(
-                        ConstantOptimiser(simpler, self.problem, constraints.is_safe), iterations
-                    )
-                for option in (self.ordered(formula), formula):
-                    if constraints.fits(option) and constraints.is_safe(option):
-                        return option
+        for formula in (self._simpler(raw), constraints.grammar.respelled(raw)):
+            if not (constraints.grammar.allows(formula) and constraints.is_safe(formula)):
+                continue
+            formula = self._rounded(formula, iterations)
+            while (simpler := self._simpler(formula)).size < formula.size:
+                if not constraints.is_safe(simpler):  # A constant became 0 or 1.
+                    break
+                formula = self._rounded(simpler, iterations)
+            if constraints.is_plain:
+                formula = self._readable(formula)
+            if option := next(filter(self._is_allowed, (self.ordered(formula), formula)), None):
+                return option
         return None
+
+    def _readable(self, formula: Formula) -> Formula:
+        """Respelling makes long coefficients, which are rounded again round the fixed centres."""
+        if (better := readable(formula, self.problem, self._is_allowed)) == formula:
+            return formula
+        optimiser = ConstantOptimiser(better, self.problem, self.constraints.is_safe, lambda c: float(f"{c:.3g}") == c)
+        return round_constants(optimiser, 1)
 
     def _sampled(self) -> "Postprocessor":
         if (rows := len(self.problem.y)) <= FRONT_ROWS:

@@ -101,7 +101,7 @@ def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[T
                 else _less(rest, centre)
             )
             yield [(coefficient, inner), (coefficient * centre, ())]
-    elif rest[-1] == "max" and (threshold := _number(rest[-2:-1])):
+    elif rest[-1] == "max" and split_outer(rest) == (0, len(rest)) and (threshold := _number(rest[-2:-1])):
         hinge = (*_less(rest[:-2], threshold), Constant(0.0), "max")
         yield [(coefficient, hinge), (coefficient * threshold, ())]
     elif rest[-1] == "tanh":
@@ -136,24 +136,13 @@ def readable(formula: Formula, problem: Problem, is_allowed: Callable[[Formula],
 
     Each of those costs nodes, so it is done only where that is allowed.
     """
-    tree = formula.tree
     with np.errstate(all="ignore"):
-        if (ends := split_outer(tree)) != (0, len(tree)):
-            tree = (
-                _respelled(tree, problem, lambda whole: is_allowed(Formula(whole)))
-                if "tanh" in tree[ends[1] :]
-                else tree
-            )
+        tree = _respelled(formula.tree, problem, lambda whole: is_allowed(Formula(whole)))
         start, stop = split_outer(tree)
-        while (
-            start
-            and isinstance(tree[start - 1], Constant)
-            and tree[stop : stop + 1] == ("mul",)
-            and stop + 1 < len(tree)
-        ):
+        if (start, stop) == (0, len(tree)):
+            return Formula(tree)
+        if start and _number(tree[start - 1 : start]) and tree[stop : stop + 1] == ("mul",):
             start, stop = start - 1, stop + 1
         before, after = tree[:start], tree[stop:]
-        inner = _respelled(
-            tree[start:stop], problem, lambda part: is_allowed(Formula(before + part + after))
-        )
+        inner = _respelled(tree[start:stop], problem, lambda x: is_allowed(Formula(before + x + after)))
     return Formula(before + inner + after)

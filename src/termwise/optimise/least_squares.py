@@ -94,6 +94,7 @@ class ConstantOptimiser:
             and not (node.name or is_fixed(node.value))
             and not (node.value.is_integer() and self.tree[at + 1 : at + 2] == ("pow",))
             and self.tree[at + 1 : at + 2] != ("greater",)
+            and not (node.value == 0 and self.tree[at + 1 : at + 2] in (("min",), ("max",)))
         }
         self.places, self.start = places or [[at] for at in free], np.array(list(free.values()))
         self.exact_error = _EXACT * self.floor

@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.tree import Constant, Tree, compute, starts
+from termwise.problem import Problem
 from termwise.optimise.least_squares import ConstantOptimiser, Linearised, condition_on
 
-_ROW_SHARE = 0.1
-"""Rounding a constant may add this share of one row's loss."""
+_ROW_SHARE, _THRESHOLD_SHARE = 0.1, 1.0
+"""Rounding a constant may add this share of one row's loss, and rounding a threshold that."""
 _FEW, _SQUARES_SHARE = 8, 1e-3
 """With more constants than this, it may add that share of the squared error in all."""
 _FREEDOMS = (0.1, 1e-2, 1e-4, 1e-7)
@@ -22,20 +24,39 @@ def shortest_within(value: float, slack: float) -> float:
     return value
 
 
-def _rounded(values: np.ndarray, local: Linearised, allowance: float, freedom: float) -> np.ndarray:
-    """Round each constant in turn at a cost of `allowance`, moving the later ones to make up.
+def _rounded(values: np.ndarray, local: Linearised, allowances: np.ndarray, freedom: float) -> np.ndarray:
+    """Round each constant in turn at the cost of its allowance, moving the later ones to make up.
 
     `freedom` is about the largest share by which the linear picture is trusted to move one.
     """
     values, scales = values.copy(), local.scales
-    stiffness = allowance * (scales / (freedom * np.abs(values) + 1e-300)) ** 2
+    stiffness = allowances * (scales / (freedom * np.abs(values) + 1e-300)) ** 2
     variances = np.linalg.inv(local.H + np.diag(np.clip(stiffness, 1e-13, 1e13)))
     looseness = np.abs(scales / values) * np.sqrt(np.abs(variances.diagonal()))
     for k in np.argsort(-looseness, kind="stable"):
         if variances[k, k] > 0:
-            short = shortest_within(values[k], scales[k] * math.sqrt(allowance * variances[k, k]))
+            short = shortest_within(values[k], scales[k] * math.sqrt(allowances[k] * variances[k, k]))
             condition_on(values, scales, variances, k, short)
     return values
+
+
+def _is_threshold(tree: Tree, at: int) -> bool:
+    """As in `min(x, 3)` or `max(x - 3, 0)`."""
+    return tree[at + 1 : at + 2] in (("min",), ("max",)) or tree[at + 2 : at + 3] == (Constant(0.0),)
+
+
+def with_round_steps(formula: Formula, problem: Problem) -> Formula:
+    """Each `x > c` with the shortest number that divides the rows as it does."""
+    nodes, begins = list(formula.tree), starts(formula.tree)
+    for at, node in enumerate(formula.tree):
+        if node == "greater" and isinstance(limit := nodes[at - 1], Constant):
+            values = compute(formula.tree[begins[at] : at - 1], np, problem.by_name)
+            is_above = np.float32(values) > np.float32(limit.value)  # As the search saw them.
+            if is_above.any() and not is_above.all():
+                low, high = float(values[~is_above].max()), float(values[is_above].min())
+                slack = 0.4999 * (high - low)
+                nodes[at - 1] = Constant(max(shortest_within(low + slack, slack * (1 + 1e-6)), low))
+    return Formula(tuple(nodes))
 
 
 def round_constants(constants: ConstantOptimiser, iterations: int = 12, rows: int = 0) -> Formula:
@@ -46,14 +67,17 @@ def round_constants(constants: ConstantOptimiser, iterations: int = 12, rows: in
     values, error, local = constants.fit(iterations)
     if local is None:
         return constants.formula(values)
-    allowance = _ROW_SHARE / (rows or len(constants.problem.y))
+    rows = rows or len(constants.problem.y)
+    allowance = _ROW_SHARE / rows
     if len(values) > _FEW and constants.loss.is_quadratic:
         allowance = max(allowance, _SQUARES_SHARE / len(values))
     if error < 10 * constants.floor:
         allowance = 1.0
+    is_threshold = [_is_threshold(constants.tree, at) for at, *_ in constants.places]
+    allowances = np.where(is_threshold, max(allowance, _THRESHOLD_SHARE / rows), allowance)
     with np.errstate(all="ignore"):
         for freedom in _FREEDOMS:
-            short = _rounded(values, local, allowance, freedom)
-            if constants.error(short) / error <= math.sqrt(1 + allowance * len(values)):
+            short = _rounded(values, local, allowances, freedom)
+            if constants.error(short) / error <= math.sqrt(1 + allowances.sum()):
                 return constants.formula(short)
     return constants.formula(values)

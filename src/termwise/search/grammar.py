@@ -95,7 +95,8 @@ class Grammar(NamedTuple):
             return max(depths) + (operator.name not in _ARITHMETIC), any(varying)
 
         depth, _ = fold(formula.tree, lambda leaf: (0, not isinstance(leaf, Constant)), visit)
-        return depth <= self.nesting and (self.chosen is None or used <= set(self.chosen))
+        chosen = {*(self.chosen or used)}
+        return depth <= self.nesting and used <= chosen | ({"square"} if "pow" in chosen else chosen)
 
     def respelled(self, formula: Formula) -> Formula:
         """With products in place of the powers and quotients that simplifying brought in."""

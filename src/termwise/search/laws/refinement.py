@@ -80,7 +80,7 @@ def _shortest(
                 not is_fresh and simplify_on(formula, rows) == fitted
             ):
                 break
-    return min(laws, key=lambda law: law.length, default=None)
+    return min(reversed(laws), key=lambda law: law.length, default=None)
 
 
 def refine(
