@@ -32,6 +32,8 @@ def test_fit_predict_and_score(command, frame):
     X, y = frame[["a", "b c"]], frame["y"]
     linear = LinearRegression().fit(X[~held], y[~held]).score(X[held], y[held])
     formula_r2, linear_r2 = map(float, re.findall(r"R2 (\S+)", out))
+    assert "\n  ridge regression  RMSE" in out
+    assert "  # " in out
     assert formula_r2 > linear_r2 == pytest.approx(linear, abs=1e-4)
 
     lines = command("predict", "model.json", "data.csv")[1].split()

@@ -4,7 +4,7 @@ from hypothesis import given
 
 from termwise import Formula
 from termwise.formula.calculus import gradients
-from termwise.formula.printer import write_lines
+from termwise.formula.printer import write_lines, write_terms
 from termwise.formula.tree import Constant, total
 from tests.strategies import ANY_NUMBER, NAMES, formulas
 
@@ -91,6 +91,7 @@ def test_terms_add_up_in_any_order(formula):
 @given(formulas(leaves=25))
 def test_text_set_out_over_lines_is_the_same_formula(formula):
     assert Formula.parse("\n".join(write_lines(formula.tree, width=12))) == formula
+    assert Formula.parse("\n".join(line for line, _ in write_terms(formula.tree, 12))) == formula
 
 
 def test_gradients_by_constants():

@@ -79,6 +79,7 @@ def score(
     """Print the model's error on DATA."""
     import numpy as np
 
+    from termwise.model.figures import figure
     from termwise.model.scores import summary
 
     model, pairs = open_model(model_path, max_size), []
@@ -92,9 +93,9 @@ def score(
         raise InputError(f"{data} has no rows")
     figures = summary(model.objective, y, response)
     width = max(map(len, ["rows", *figures]))
-    print(f"{'rows':<{width}}  {len(y)}")
+    print(f"{'rows':<{width}}  {figure(len(y), 15)}")
     for name, value in figures.items():
-        print(f"{name:<{width}}  {value:.6g}")
+        print(f"{name:<{width}}  {figure(value, 6)}")
 
 
 def calibrate(

@@ -45,13 +45,16 @@ class Method(StrEnum):
 
 
 def _print_held_out(held: "HeldOut | None") -> None:
+    from termwise.model.figures import figure
+
     if held is None:
         note("There are too few rows to hold any out.")
         return
     print(f"\nError on {held.rows:,} held-out rows, from a separate fit on the others:")
+    width = max(map(len, held.figures))
     for name, figures in held.figures.items():
-        cells = (f"{figure} {value:<10.4g}" for figure, value in figures.items())
-        print(f"  {name:<13} {' '.join(cells)}".rstrip())
+        cells = (f"{metric} {figure(value):<10}" for metric, value in figures.items())
+        print(f"  {name:<{width}}  {' '.join(cells)}".rstrip())
 
 
 def _deliver(model: "Model", text: str, output: Path | None) -> None:
@@ -124,6 +127,7 @@ def fit(
     from termwise.data.options import ColumnOptions, blocks_of
     from termwise.fitting.holdout import hold_out, withhold
     from termwise.losses import CLASSIFICATION, Objective
+    from termwise.model.texts import explained
     from termwise.runtime.resources import Resources
 
     if both := set(rising or ()) & set(falling or ()):
@@ -154,7 +158,8 @@ def fit(
     if withheld:
         model = model.calibrated(withheld.problem.by_name, withheld.problem.y, withheld.counts)
     rows = dataset.total_rows + dataset.copies
-    _deliver(model, f"{model}\n\nsize {model.size}, fitted on {rows:,} rows", output)
+    text = explained(model, model.member.importance if model.member else None)
+    _deliver(model, f"{text}\n\nsize {model.size}, fitted on {rows:,} rows", output)
     if holdout and not runner.interrupted:
         held = hold_out(dataset, runner.refit, seed)
         if not runner.interrupted:

@@ -23,7 +23,7 @@ from termwise.cli.common import (
 
 _LANGUAGES = (
     "python, numpy, sympy, c, cpp, java, javascript, sql (SQLite and DuckDB), postgresql, "
-    "spreadsheet, latex, latex-unicode, mathml, graphviz"
+    "spreadsheet, latex, latex-unicode, mathml, graphviz, scorecard (points, for two classes)"
 )
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")

@@ -1,5 +1,7 @@
 """`termwise show` and `termwise select`: what a saved model holds."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,12 +21,17 @@ from termwise.cli.common import (
 )
 from termwise.errors import InputError
 
+_INNER = "Terms of the inner sum"
 
-def _table(title: str, amounts: dict[str, float], form: str) -> None:
+
+def _table(title: str, amounts: Mapping[str, float], digits: int = 4, plus: str = "") -> None:
+    from termwise.model.figures import figure
+
     if amounts:
         print(f"\n{title}")
     for name, amount in amounts.items():
-        print(f"  {amount:>{form}}  {_short(name)}")
+        text = (plus if amount >= 0 else "") + figure(amount, digits)
+        print(f"  {text:>12}  {_short(name)}")
 
 
 def _short(text: str) -> str:
@@ -46,6 +53,9 @@ def show(
     sheet: Sheet = None,
 ) -> None:
     """Print the formula, what its terms and columns contribute, and the best one at each size."""
+    from termwise.model.contributions import inner_sum
+    from termwise.model.figures import figure
+    from termwise.model.texts import explained
 
     model, table = open_model(model_path, max_size), None
     if data:
@@ -56,19 +66,26 @@ def show(
                 f"--row needs DATA, and a number from 1 to {table.rows if table else 'its length'}"
             )
         one = table.take(slice(row - 1, row))
-        result = format(model.predict(one).tolist()[0], "" if model.classes else ".6g")
+        predicted = model.predict(one).tolist()[0]
+        result = predicted if model.classes else figure(predicted, 6)
         print(f"{model}\n\nFor {table.places([row - 1])} of the file: {result}")
-        for title, by in (
-            ("Terms", "term"),
-            ("Columns: the change from having each at its usual value", "column"),
+        sums = replace(model, formulas=tuple(map(inner_sum, model.formulas)))
+        for title, parts in (
+            ("Terms" if sums == model else _INNER, sums.explain(one)),
+            (
+                "Columns: the change from having each at its usual value",
+                model.explain(one, "column"),
+            ),
         ):
-            _table(title, {k: float(v[0]) for k, v in model.explain(one, by).items()}, "+12.5g")
+            _table(title, {k: float(v[0]) for k, v in parts.items()}, 5, "+")
         return
-    print(model)
-    if table is not None or model.member:
-        importance = model.importance(table)
-        _table("Terms, by the standard deviation of their contribution", importance.terms, "12.4g")
-        _table("Columns, likewise", importance.columns, "12.4g")
+    importance = model.importance(table) if table is not None or model.member else None
+    print(explained(model, importance))
+    if importance:
+        title = _INNER if importance.inner_terms else "Terms"
+        terms = importance.inner_terms or importance.terms
+        _table(f"{title}, by the standard deviation of their contribution", terms)
+        _table("Columns, likewise", importance.columns)
     if model.member and model.member.constants:
         print("\nConstants, with their standard errors given the formula's form")
         print("\n".join(f"  {estimate}" for estimate in model.member.constants))
@@ -76,7 +93,7 @@ def show(
     print(f"\n  size  {measure}  formula")
     for member in model.front:
         mark, text = "*" if member is model.member else " ", "; ".join(map(str, member.formulas))
-        print(f"{mark} {member.size:>4}  {member.error:>{len(measure)}.5g}  {_short(text)}")
+        print(f"{mark} {member.size:>4}  {figure(member.error, 5):>{len(measure)}}  {_short(text)}")
 
 
 def select(

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     rf"|(?P<name>{PLAIN_NAME.pattern})"
     r"|`(?P<quoted>(?:[^`]++|``)*+)`"
     r'|(?P<text>"(?:[^"\\]++|\\.)*+")'
+    r"|(?P<share># <?[0-9]+%)"  # As the commands print it beside a term.
     r"|(?P<mark>\*\*|==|\S)"
 )
 _INFIX = {op.symbol: op for op in OPERATORS.values() if op.symbol and op.arity == 2}
@@ -42,8 +43,8 @@ class _Token(NamedTuple):
 
 def tokenise(text: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(text):
-        kind = str(match.lastgroup)
-        yield _Token(kind, match[kind], match.start())
+        if (kind := str(match.lastgroup)) != "share":
+            yield _Token(kind, match[kind], match.start())
     yield _Token("end", "", len(text))
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from termwise.formula.expressions import PLAIN_NAME
 from termwise.formula.features import READINGS
 from termwise.formula.operators import NAMED_CONSTANTS, OPERATORS, Binding, Operator
-from termwise.formula.tree import Constant, Leaf, Tree, fold, starts
+from termwise.formula.outer import split_outer
+from termwise.formula.tree import Constant, Leaf, Tree, fold, starts, terms
 
 _DEEPEST = 12
 """Parts nested more deeply stay on one line."""
@@ -71,13 +72,35 @@ def write(tree: Tree) -> str:
 
 def write_lines(tree: Tree, width: int = 72, depth: int = 0) -> list[str]:
     """The same text with one term to a line, and long inner sums set out likewise."""
-    lines: list[str] = []
+    return [line for block in _term_blocks(tree, width, depth) for line in block]
+
+
+def write_terms(tree: Tree, width: int = 72) -> list[tuple[str, Tree]]:
+    """Likewise, even if a function stands round the sum. Each line has any term that it begins."""
+    inner = tree[slice(*split_outer(tree))]
+    lines = [
+        (line, () if k else term)
+        for term, block in zip(terms(inner), _term_blocks(inner, width, 0), strict=True)
+        for k, line in enumerate(block)
+    ]
+    if inner == tree:
+        return lines
+    before, _, after = write(tree).partition(write(inner))
+    if after.startswith(", "):
+        lines[-1], after = (lines[-1][0] + ",", lines[-1][1]), after.removeprefix(", ")
+    lines = [(before.strip(), ()), *(("  " + x, term) for x, term in lines), (after.strip(), ())]
+    return [(line, term) for line, term in lines if line]
+
+
+def _term_blocks(tree: Tree, width: int, depth: int) -> list[list[str]]:
+    """The lines of each term of the outermost sum."""
+    blocks: list[list[str]] = []
     begins, end = starts(tree), len(tree)
     while (root := tree[end - 1]) in ("add", "sub"):
         first, *rest = _block(tree[begins[end - 2] : end - 1], Binding.PRODUCT, width, depth)
-        lines[:0] = [f"{OPERATORS[str(root)].symbol} {first}", *("  " + line for line in rest)]
+        blocks.append([f"{OPERATORS[str(root)].symbol} {first}", *("  " + line for line in rest)])
         end = begins[end - 2]
-    return _block(tree[:end], Binding.SUM if lines else 0, width, depth) + lines
+    return [_block(tree[:end], Binding.SUM if blocks else 0, width, depth), *reversed(blocks)]
 
 
 def _block(tree: Tree, tightness: int, width: int, depth: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.errors import InputError
+from termwise.model.figures import figure
 from termwise.model.file import field, items
 
 _LEVELS = np.r_[np.arange(1, 200) / 200, 0.998, 0.999]
@@ -53,7 +54,8 @@ class Calibration(NamedTuple):
     def remark(self, unit: str) -> str:
         """The usual interval, in words."""
         try:
-            return f"90% interval, from {self.rows:,} unseen rows: +/- {self.width(0.9):.4g}{unit}"
+            width = figure(self.width(0.9))
+            return f"90% interval, from {self.rows:,} unseen rows: +/- {width}{unit}"
         except InputError:
             return f"calibrated on {self.rows:,} unseen rows, too few for 90% intervals"
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from termwise.errors import DataWarning, InputError
+from termwise.model.figures import figure
 from termwise.model.file import field, items
 from termwise.tables.dialect import NO_PRECEDENT, Conventions, Precedent
 from termwise.tables.table import Table, format_names
@@ -71,7 +72,7 @@ class Column(NamedTuple):
         if self.levels:
             return f"a category: {format_names(self.levels)}"
         unit = f"in days since {self.origin}, " if self.origin else ""
-        return f"{unit}fitted from {self.low:.6g} to {self.high:.6g}"
+        return f"{unit}fitted from {figure(self.low, 6)} to {figure(self.high, 6)}"
 
     def to_record(self) -> dict[str, Any]:
         if self.levels:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
+from termwise.formula.outer import split_outer
 from termwise.formula.printer import write
+from termwise.formula.tree import Tree
 from termwise.losses import root_mean_square
 from termwise.model.columns import Column
 
@@ -21,6 +23,11 @@ def with_labels(formulas: Sequence[Formula], classes: Sequence[object]) -> dict[
     if len(formulas) == 1:
         return {"": formulas[0]}
     return {f"{k}: ": formula for k, formula in zip(classes, formulas, strict=True)}
+
+
+def inner_sum(formula: Formula) -> Formula:
+    """The sum that one function stands round, or else the formula itself."""
+    return Formula(formula.tree[slice(*split_outer(formula.tree))])
 
 
 def sample_rows(rows: int, most: int = _SAMPLE) -> np.ndarray:
@@ -84,6 +91,8 @@ class Importance(NamedTuple):
 
     terms: dict[str, float]
     columns: dict[str, float]
+    inner_terms: Mapping[str, float] = {}
+    """If a function stands round the sum: that sum's terms, in its own units."""
 
     @classmethod
     def of(cls, formulas: Labelled, values: Values, columns: Sequence[Column]) -> "Importance":
@@ -93,7 +102,18 @@ class Importance(NamedTuple):
         sample = {
             name: values[name][picks] for each in formulas.values() for name in each.variables
         }
+        sums = {label: inner_sum(formula) for label, formula in formulas.items()}
         with np.errstate(all="ignore"):
             return cls(
-                term_importances(formulas, sample), _ranked(by_column(formulas, sample, columns))
+                term_importances(formulas, sample),
+                _ranked(by_column(formulas, sample, columns)),
+                term_importances(sums, sample) if sums != formulas else {},
             )
+
+    def shares(self, label: str, formula: Formula) -> dict[Tree, float]:
+        """Each varying term's part of the total of their importances, if there are two or more."""
+        known = self.inner_terms or self.terms
+        varying = (term.tree for term in inner_sum(formula).terms if term.variables)
+        sizes = {term: known.get(label + write(term), 0.0) for term in varying}
+        total = sum(sizes.values())
+        return {k: size / total for k, size in sizes.items()} if len(sizes) > 1 and total else {}

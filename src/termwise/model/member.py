@@ -7,6 +7,7 @@ from termwise.errors import InputError
 from termwise.formula import Formula
 from termwise.model.calibration import Calibration
 from termwise.model.contributions import Importance
+from termwise.model.figures import figure, with_error
 from termwise.model.file import field, items
 
 
@@ -24,8 +25,10 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         if self.standard_error is None:
-            return f"{self.value:.10g}, which these data cannot tell apart from other constants"
-        return f"{self.value:.10g} +/- {self.standard_error:.2g}"
+            return (
+                f"{figure(self.value, 10)}, which these data cannot tell apart from other constants"
+            )
+        return with_error(self.value, self.standard_error)
 
 
 class Member(NamedTuple):
@@ -48,7 +51,9 @@ class Member(NamedTuple):
 
     def to_record(self) -> dict[str, Any]:
         record = {"formulas": list(map(str, self.formulas)), "error": self.error}
-        record |= self.importance._asdict()
+        terms, columns, inner_terms = self.importance
+        record |= {"terms": terms, "columns": columns}
+        record |= {"inner_terms": dict(inner_terms)} if inner_terms else {}
         record |= {"constants": [c._asdict() for c in self.constants]} if self.constants else {}
         return record | ({"calibration": self.calibration._asdict()} if self.calibration else {})
 
@@ -65,7 +70,11 @@ class Member(NamedTuple):
         return cls(
             formulas(record),
             field(record, "error", float),
-            Importance(amounts("terms"), amounts("columns")),
+            Importance(
+                amounts("terms"),
+                amounts("columns"),
+                amounts("inner_terms") if "inner_terms" in record else {},
+            ),
             tuple(map(estimate, items(record, "constants", dict) if "constants" in record else ())),
             Calibration.from_record(record["calibration"]) if "calibration" in record else None,
         )

@@ -244,7 +244,8 @@ class Model(Contents):
         """Source text that gives this model's predictions. See `Formula.export`.
 
         A classifier's gives the probability of the class `label`. Without one, that is the second
-        of two classes; with more, it gives the number of the likeliest.
+        of two classes; with more, it gives the number of the likeliest. Two classes can also be
+        exported as a "scorecard" of points, for a person to fill in.
         """
         return texts.exported(self, language, label)
 

@@ -21,12 +21,30 @@ def score(y: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = Non
     return Scores(rmse, float(np.average(np.abs(predicted - y), weights=weights)), r2)
 
 
+def _area(is_positive: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> float:
+    """The chance that a positive row ranks above a negative one. A tie counts half."""
+    ranks = np.unique(chances, return_inverse=True)[1]
+    positive, negative = (
+        np.bincount(ranks, weights * side) for side in (is_positive, ~is_positive)
+    )
+    return float(positive @ (negative.cumsum() - negative / 2) / positive.sum() / negative.sum())
+
+
+def auc(y: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The area under the ROC curve: the mean for each class in `y` against the rest."""
+    weights = np.ones(len(y)) if weights is None else weights
+    present = np.unique(y).astype(int)[probabilities.shape[1] == 2 :]
+    return float(np.mean([_area(y == k, probabilities[:, k], weights) for k in present]))
+
+
 def summary(
     objective: Objective, y: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None
 ) -> dict[str, float]:
     """The figures by which to judge these predictions, by name."""
     figures = {objective.kind.metric: objective.error(y, predicted, weights)}
     if objective.kind.is_for_classes:
+        if np.ptp(y):
+            figures["AUC"] = auc(y, predicted, weights)
         figures["accuracy"] = float(np.average(predicted.argmax(axis=1) == y, weights=weights))
     elif objective.kind.takes_quantile:
         figures["share below"] = float(np.average(y <= predicted, weights=weights))
