@@ -2,7 +2,9 @@
 
 import os
 import warnings
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +15,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from termwise.data.dataset import Dataset
 from termwise.errors import InputError
 from termwise.estimators.base import FormulaEstimator, FormulaRegressor
 from termwise.fitting.pipeline import fit_default
+from termwise.fitting.stability import REFITS, Recurrence, recurrences, refit
 from termwise.formula import Formula
 from termwise.losses import CLASSIFICATION, Objective
+from termwise.model import Model
 from termwise.model.member import Estimate
 from termwise.runtime.dask import DaskExecutor
 from termwise.runtime.resources import Resources, progress_bar
@@ -35,34 +40,68 @@ class _Symbolic(FormulaEstimator, Options):
     random_state: Any = 0
     verbose: bool = False
 
-    def _fit(self, objective: Objective, *rows: Any, labels: Any = None) -> Self:
-        """`rows` are X, y, y's name, the weights and the groups. Classes are numbered `labels`."""
-        settings, path = self._settings(Settings), self.checkpoint
+    def _data(self, X: Any, y: Any, *more: Any, scheduler: Any) -> Dataset:
+        """The other arguments are the weights and the groups."""
+        raise NotImplementedError
+
+    @contextmanager
+    def _prepared(self, label: str, X: Any, *more: Any) -> Iterator[tuple[Dataset, Resources]]:
         resources = Resources(
             self._seed(),
             self.n_jobs,
             device=self.device,
             scheduler=self.scheduler,
-            checkpoint=None if path is None else Path(path),
+            checkpoint=None if self.checkpoint is None else Path(self.checkpoint),
         )
-        earlier = getattr(self, "model_", None) if self.warm_start else None
         with ExitStack() as stack:
             client = None
-            if self.scheduler and is_partitioned(rows[0]):
+            if self.scheduler and is_partitioned(X):
                 client = stack.enter_context(DaskExecutor(self.scheduler)).client
-            data = self._dataset(*rows, objective=objective, scheduler=client)
-            if labels is not None:
-                self.classes_ = labels[[int(number) for number in data.classes]]
-                data = replace(data, classes=tuple(self.classes_.tolist()))
+            data = self._data(X, *more, scheduler=client)
             if self.verbose:
-                resources = replace(
-                    resources, progress=stack.enter_context(progress_bar("Searching"))
-                )
+                resources = replace(resources, progress=stack.enter_context(progress_bar(label)))
+            yield data, resources
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search, using every row. Ctrl-C ends the search and keeps the best formula so far.
+
+        Rows with the same label in `groups` are repeated measurements: the formula's size is
+        then chosen by its error on groups that a search did not see.
+        """
+        settings = self._settings(Settings)
+        earlier = getattr(self, "model_", None) if self.warm_start else None
+        with self._prepared("Searching", X, y, sample_weight, groups) as (data, resources):
             self.model_, budget = fit_default(data, settings, resources, earlier=earlier)
         self.n_iter_ = budget.edits
         if budget.interrupted:
-            warnings.warn("The search was interrupted; this is its best so far.", stacklevel=3)
+            warnings.warn("The search was interrupted; this is its best so far.", stacklevel=2)
         return self
+
+    def refits(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, count: int = REFITS
+    ) -> list[Model]:
+        """Models from fresh searches of random halves of the rows, for `report` to draw bands.
+
+        They have this estimator's options, and are at most a little larger than its formula.
+        """
+        check_is_fitted(self)
+        rows = X if is_partitioned(X) else self._table(X), y, sample_weight, groups
+        spare = copy(self)  # Reading data sets fitted attributes.
+        with spare._prepared("Refitting", *rows) as (data, resources):
+            return refit(self.model_, data, self._settings(Settings), resources, count)
+
+    def stability(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, count: int = REFITS
+    ) -> pd.DataFrame:
+        """How often each column and each term recurs in `count` refits on halves of the rows.
+
+        Where `kind` is "column", `share` is that of the refits that use it at all. Where it is
+        "term", it is that of those with a term of just the columns in `names`, in any shape.
+        `in_formula` says whether this estimator's own formula does. What no formula has is left
+        out. A low share marks an effect that is weak, or that other columns can stand in for.
+        """
+        refits = self.refits(X, y, sample_weight, groups, count)
+        return pd.DataFrame(recurrences(self.model_, refits), columns=Recurrence._fields)
 
     @property
     def constants_(self) -> pd.DataFrame:
@@ -134,15 +173,10 @@ class SymbolicRegressor(_Symbolic, FormulaRegressor):
     loss: str = Objective.loss
     quantile: float | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search, using every row. Ctrl-C ends the search and keeps the best formula so far.
-
-        Rows with the same label in `groups` are repeated measurements: the formula's size is
-        then chosen by its error on groups that a search did not see.
-        """
+    def _data(self, X: Any, y: Any, *more: Any, scheduler: Any) -> Dataset:
         if (objective := Objective(self.loss, self.quantile)).kind.is_for_classes:
             raise InputError(f"the loss {self.loss!r} is for classes; use SymbolicClassifier")
-        return self._fit(objective, X, *self._target(y), sample_weight, groups)
+        return self._dataset(X, *self._target(y), *more, objective=objective, scheduler=scheduler)
 
 
 def _numbers(y: Any, labels: np.ndarray) -> Any:
@@ -160,7 +194,7 @@ class SymbolicClassifier(ClassifierMixin, _Symbolic):
     are those of `SymbolicRegressor`, without the loss.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def _data(self, X: Any, y: Any, *more: Any, scheduler: Any) -> Dataset:
         y, target = self._target(y)
         seen = np.asarray(y.drop_duplicates().compute() if is_partitioned(y) else y)
         if pd.isna(seen).any():
@@ -174,8 +208,10 @@ class SymbolicClassifier(ClassifierMixin, _Symbolic):
             numbers = y.map_partitions(_numbers, labels, meta=(target, object))
         else:
             numbers = _numbers(seen, labels)
-        rows = X, numbers, target, sample_weight, groups
-        return self._fit(CLASSIFICATION, *rows, labels=labels)
+        rows = X, numbers, target, *more
+        data = self._dataset(*rows, objective=CLASSIFICATION, scheduler=scheduler)
+        self.classes_ = labels[[int(number) for number in data.classes]]
+        return replace(data, classes=tuple(self.classes_.tolist()))
 
     @property
     def formulas_(self) -> tuple[Formula, ...]:
