@@ -1,4 +1,6 @@
+import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from termwise import Formula
 from termwise.data.dataset import Dataset
 from termwise.formula.printer import write_name
+from termwise.losses import CLASSIFICATION
 from termwise.report import plot_effect, report
 from termwise.tables.table import as_table
 from tests.strategies import ODD_NAMES
@@ -24,7 +27,7 @@ def test_the_page_in_a_browser(tmp_path, random):
     X = pd.DataFrame(random.uniform(1, 2, (50, len(ODD_NAMES))), columns=ODD_NAMES)
     text = " + ".join(f"{k + 1}*log({write_name(name)})" for k, name in enumerate(ODD_NAMES))
     model, y = fitted(text, X, target="<img src=x></title><!--")
-    (tmp_path / "report.html").write_text(report(model, X, y), "utf-8")
+    (tmp_path / "report.html").write_text(report(model, X, y, [model] * 2), "utf-8")
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("google-chrome")
         page = playwright.chromium.launch(executable_path=program).new_page()
@@ -42,6 +45,7 @@ def test_the_page_in_a_browser(tmp_path, random):
         assert "outside" in page.inner_text("#remark")
         labels = page.locator("label").all_inner_texts()
         assert [label.split(" fitted")[0] for label in labels] == ODD_NAMES
+        assert set(page.locator("td:first-child").all_text_contents()) == set(ODD_NAMES)
         assert page.inner_text("h1").endswith(model.target)
         assert (page.locator("b, img").count(), page.locator("svg").count()) == (0, 15)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -69,6 +73,40 @@ def test_contributions_and_effects():
     )
     grid, mean = plot_effect(model, X, "a").axes[0].lines[-1].get_data()
     np.testing.assert_allclose(mean, 18 * grid + 5)
+
+
+def test_the_terms_within_an_outer_function_are_listed():
+    X = pd.DataFrame({"S": [1.0, 2, 3], "b": [1.0, 5, 3]})
+    model, y = fitted("2*exp(0.5*S - 0.1*b)", X)
+    rows = re.findall(
+        '<div class="term">(.*?)</div>(?:<small>± (.*?)<)?', report(model, X, y), re.S
+    )
+    assert [size for _, size in rows] == ["", "0.408", "0.163"]
+    assert re.sub(r"<.*?>|\s", "", rows[0][0]) == "=2·exp(S\N{PRIME}),where"
+
+
+def band(figure):
+    """Its lowest and highest values at the left end."""
+    x, y = figure.axes[0].collections[0].get_paths()[0].vertices.T
+    return y[x == x.min()].min(), y[x == x.min()].max()
+
+
+def test_a_band_holds_the_middle_of_the_refits():
+    X = pd.DataFrame({"a": [1.0, 2, 3], "b": [10.0, 30, 20]})
+    refits = [fitted(text, X)[0] for text in ("10*a", "b")]
+    assert band(plot_effect(fitted("a", X)[0], X, "a", refits)) == pytest.approx((10.5, 19.5))
+
+
+def test_refits_may_count_days_and_classes_otherwise():
+    X = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=9)})
+
+    def classifier(text, rows, classes):
+        data = Dataset.of(rows, np.arange(len(rows)) % 2, objective=CLASSIFICATION)
+        member = data.member(Formula.parse(text))
+        return replace(data.model("termwise", member, [member]), classes=classes)
+
+    model, same = classifier("day - 1", X, (2, 10)), classifier("-2 - day", X[3:], (10, 2))
+    assert band(plot_effect(model, X, "day", [same])) == pytest.approx([1 / (1 + np.exp(-1))] * 2)
 
 
 def test_the_commands(command, tmp_path, monkeypatch):

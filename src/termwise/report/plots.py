@@ -1,11 +1,15 @@
 """Matplotlib figures of a model. Large tables are sampled, so the figures stay small."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 
 from termwise.errors import ExtrapolationWarning
@@ -15,6 +19,8 @@ from termwise.model.contributions import sample_rows
 from termwise.tables.table import Table
 
 POINTS, _MOST_LEVELS = 1500, 12
+BAND = 0.9
+"""The share of the refits that lie within a band."""
 _INK, _ACCENT = "#2563a8", "#d1492e"
 
 
@@ -108,10 +114,42 @@ def plot_residuals(model: Model, X: Any, y: Any) -> Figure:
     return figure
 
 
-def plot_effect(model: Model, X: Any, column: str) -> Figure:
-    """The prediction as one column crosses its training range: for some rows, and their mean."""
-    table = _sample(model, X, None, 200)[0]
-    name, low, high, _, origin, levels = model.used[table.position(column)]
+def reader(model: Model, refits: Sequence[Model]) -> Model:
+    """A stand-in that reads the model's columns, and then any others that its refits use."""
+    return replace(model, formulas=tuple(f for each in (model, *refits) for f in each.formulas))
+
+
+def _curves(fitted: Model, model: Model, values: dict[str, Any], steps: int) -> np.ma.MaskedArray:
+    """Predictions by step, row and class. Dates' origins and the classes' order are `model`'s."""
+    origins = {c.name: date.fromisoformat(c.origin) for c in model.columns if c.origin}
+    values = values | {
+        c.name: values[c.name] + (origins[c.name] - date.fromisoformat(c.origin)).days
+        for c in fitted.used
+        if c.origin
+    }
+    rows = len(next(iter(values.values())))
+    predicted = _predict(fitted, Inputs.of(values, rows)).reshape(steps, rows // steps, -1)
+    order = [fitted.classes.index(label) for label in model.classes] or [0]
+    return np.ma.masked_invalid(predicted[..., order])
+
+
+def _draw_bands(axes: Axes, lines: list[Line2D], means: list[np.ndarray], as_bars: bool) -> None:
+    """Round each line, from each refit's means by step and line."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # All may be NaN.
+        ends = np.nanquantile(means, [(1 - BAND) / 2, (1 + BAND) / 2], axis=0)
+    draw, width = (axes.vlines, 12) if as_bars else (axes.fill_between, 0)
+    for line, (low, high) in zip(lines, np.moveaxis(ends, -1, 0), strict=True):
+        draw(line.get_xdata(), low, high, color=line.get_color(), alpha=0.25, linewidth=width)
+
+
+def plot_effect(model: Model, X: Any, column: str, refits: Sequence[Model] = ()) -> Figure:
+    """The prediction as one column crosses its training range: for some rows, and their mean.
+
+    With `refits`, a band that holds most of their means takes the place of the rows.
+    """
+    wide = reader(model, refits)
+    table = _sample(wide, X, None, 200)[0]
+    name, low, high, _, origin, levels = wide.used[table.position(column)]
     figure, axes = _axes(
         f"{name}, days since {origin}" if origin else name,
         "probability" if model.classes else model.target,
@@ -120,8 +158,7 @@ def plot_effect(model: Model, X: Any, column: str) -> Figure:
     grid = np.array(levels[:_MOST_LEVELS], object) if levels else np.linspace(low, high, 60)
     values = {other: np.tile(table.cells(other), len(grid)) for other in table.names}
     values[name] = np.repeat(grid, table.rows)
-    predicted = _predict(model, Inputs.of(values, len(values[name])))
-    curves = np.ma.masked_invalid(predicted.reshape(len(grid), table.rows, -1))
+    curves = _curves(model, model, values, len(grid))
     places, style = (np.arange(len(grid)), "o") if levels else (grid, "-")
     if model.classes:
         lines = axes.plot(places, curves.mean(axis=1), style, linewidth=2)
@@ -129,11 +166,15 @@ def plot_effect(model: Model, X: Any, column: str) -> Figure:
         for text in legend.get_texts():
             text.set_parse_math(False)
     else:
-        axes.plot(
-            places, curves[:, :25, 0], style, color=_INK, alpha=0.2, linewidth=0.8, markersize=3
-        )
-        axes.plot(places, curves.mean(axis=1), style, color=_ACCENT, linewidth=2)
+        if not refits:
+            rows = curves[:, :25, 0]
+            axes.plot(places, rows, style, color=_INK, alpha=0.2, linewidth=0.8, markersize=3)
+        lines = axes.plot(places, curves.mean(axis=1), style, color=_ACCENT, linewidth=2)
+    if refits:
+        means = (_curves(each, model, values, len(grid)).mean(axis=1) for each in refits)
+        _draw_bands(axes, lines, [mean.filled(np.nan) for mean in means], bool(levels))
     if levels:
+        axes.set_xlim(-0.5, len(grid) - 0.5)
         labels = [level[:14] or "(missing)" for level in grid]
         axes.set_xticks(places, labels, rotation=40, ha="right", parse_math=False)
     return figure
