@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from termwise.cli import apply, fit, ship, show, similarity
+from termwise.cli import apply, fit, ship, show, similarity, stability
 from termwise.cli.common import note
 from termwise.errors import InputError
 
@@ -33,6 +33,7 @@ for command in (
     fit.constants,
     show.show,
     show.select,
+    stability.stability,
     ship.export,
     ship.report,
 ):
