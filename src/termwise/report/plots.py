@@ -137,7 +137,7 @@ def _draw_bands(axes: Axes, lines: list[Line2D], means: list[np.ndarray], as_bar
     """Round each line, from each refit's means by step and line."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # All may be NaN.
         ends = np.nanquantile(means, [(1 - BAND) / 2, (1 + BAND) / 2], axis=0)
-    draw, width = (axes.vlines, 12) if as_bars else (axes.fill_between, 0)
+    draw, width = (axes.vlines, 8) if as_bars else (axes.fill_between, 0)
     for line, (low, high) in zip(lines, np.moveaxis(ends, -1, 0), strict=True):
         draw(line.get_xdata(), low, high, color=line.get_color(), alpha=0.25, linewidth=width)
 
@@ -161,7 +161,8 @@ def plot_effect(model: Model, X: Any, column: str, refits: Sequence[Model] = ())
     curves = _curves(model, model, values, len(grid))
     places, style = (np.arange(len(grid)), "o") if levels else (grid, "-")
     if model.classes:
-        lines = axes.plot(places, curves.mean(axis=1), style, linewidth=2)
+        aside = np.linspace(-0.4, 0.4, len(model.classes) + 2)[1:-1] if levels else 0
+        lines = axes.plot(places[:, None] + aside, curves.mean(axis=1), style, linewidth=2)
         legend = axes.legend(lines, [" " + str(c)[:14] for c in model.classes], frameon=False)
         for text in legend.get_texts():
             text.set_parse_math(False)
