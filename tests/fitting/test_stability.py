@@ -52,7 +52,7 @@ def test_halves_keep_groups_whole_and_every_class(random):
 
 
 def test_terms_are_counted_by_their_columns_inside_an_outer_function(table):
-    texts = "a*b + c + 1", "2*exp(0.1*b*a + 0.2*a)", "a + log(a) + b"
+    texts = "2*(a*b + c)/3 + 1", "2*exp(0.1*b*a + 0.2*a)", "a + log(a) + b"
     model, *refits = (model_of(Dataset.of(*table), text) for text in texts)
     assert stability.recurrences(model, refits) == [
         ("column", ("a",), 1, True),

@@ -15,8 +15,9 @@ import numpy as np
 from termwise.data.dataset import MIN_ROWS, Dataset
 from termwise.errors import InputError
 from termwise.fitting.pipeline import fit_default
-from termwise.formula import Formula
+from termwise.formula.operators import Operator
 from termwise.formula.outer import split_outer
+from termwise.formula.tree import Tree, Variable, fold
 from termwise.model import Model
 from termwise.runtime.resources import Resources
 from termwise.search.settings import Settings
@@ -121,10 +122,25 @@ class Recurrence(NamedTuple):
         return self.in_formula or self.share >= _NOTABLE
 
 
+def _term_columns(tree: Tree) -> list[set[str]]:
+    """Within any outer function, and with constant factors multiplied into their brackets."""
+
+    def apply(operator: Operator, *operands: list[set[str]]) -> list[set[str]]:
+        terms = [term for operand in operands for term in operand]
+        is_linear = (
+            operator.name in ("add", "sub", "neg")
+            or (operator.name == "mul" and not all(operands))
+            or (operator.name == "div" and not operands[1])
+        )
+        return terms if is_linear or not terms else [set().union(*terms)]
+
+    inner = tree[slice(*split_outer(tree))]
+    return fold(inner, lambda leaf: [{leaf.name}] if isinstance(leaf, Variable) else [], apply)
+
+
 def _parts(model: Model) -> set[tuple[str, tuple[str, ...]]]:
-    sums = (Formula(f.tree[slice(*split_outer(f.tree))]) for f in model.formulas)
-    sets = (tuple(sorted(term.variables)) for each in sums for term in each.terms)
-    return {("column", (c.name,)) for c in model.used} | {("term", s) for s in sets if s}
+    terms = {("term", tuple(sorted(t))) for f in model.formulas for t in _term_columns(f.tree)}
+    return terms | {("column", (column.name,)) for column in model.used}
 
 
 def recurrences(model: Model, refits: Sequence[Model]) -> list[Recurrence]:
