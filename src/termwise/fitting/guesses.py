@@ -34,7 +34,7 @@ def gather_guesses(
     own = [Guess(*adapted(form, data), True) for form in forms]
     for guess in own:
         numbers = dict.fromkeys(guess.free, (Constant(1.0),))
-        if not constraints.fits(Formula(substitute(guess.formula.tree, numbers))):
+        if not constraints.is_within_limits(Formula(substitute(guess.formula.tree, numbers))):
             raise InputError(f"the guess {guess.formula} breaks max_size, operators or max_nesting")
     count = len(data.classes) if len(data.classes) > 2 else 1
     if earlier and (earlier.link != data.link or len(earlier.formulas) != count):

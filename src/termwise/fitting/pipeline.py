@@ -1,6 +1,8 @@
 """Fits a Model by the default search. `Pipeline.formulas` is the whole of it, step by step."""
 
 import hashlib
+import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -8,7 +10,7 @@ from importlib.metadata import version
 import numpy as np
 
 from termwise.data.dataset import Dataset
-from termwise.errors import InputError
+from termwise.errors import DataWarning, InputError
 from termwise.fitting import multiclass
 from termwise.fitting.guesses import Guess, fit_guesses, gather_guesses
 from termwise.fitting.laws import as_law, as_seeds, finished_law
@@ -20,14 +22,18 @@ from termwise.runtime.budget import Budget
 from termwise.runtime.checkpoint import Checkpoint
 from termwise.runtime.context import RunContext
 from termwise.runtime.resources import Resources
-from termwise.search.annealing import PLAIN, Annealer, Hyperparameters, compile_search
+from termwise.search.annealing import PLAIN, Annealer, Hyperparameters, SearchResult, compile_search
 from termwise.search.constraints import Constraints, monotonic_signs
 from termwise.search.laws import find_law
+from termwise.search.plain import is_plain
 from termwise.search.settings import Settings
+from termwise.selection.description_length import description_length
 from termwise.selection.pareto import largest_within, pareto_front
 
 _FAST_WAVES = 1e4
 """The periods allowed once the user has guessed at a wave, who may well mean a fast one."""
+_FREE_TRIAL_SHARE, _ADVICE_ROWS, _FAR_BETTER = 0.06, 4096, 0.8
+"""The budget of a trial without plainness, and the share of the error that is worth a remark."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +59,39 @@ class Pipeline:
         if any(guess.is_the_users and {"sin", "cos"} & {*guess.formula.tree} for guess in guesses):
             tuning = tuning._replace(max_periods=_FAST_WAVES)
         annealer = Annealer(problem, constraints, starts, context, random, tuning)
-        result = annealer.pilot_run()
+        result, advice = annealer.pilot_run(), ""
 
         found = None
         if self.seeks_laws:
             found = find_law(final, constraints, starts, result, context, random)
         law = found and as_law(found, constraints, groups is not None)
 
+        advises = self.seeks_laws and constraints.is_plain and final.loss.is_in_target_units
+        share = 1 - _FREE_TRIAL_SHARE if advises else 1.0
         if not (found and found.is_settled and law and law.beats(result.formulas)):
-            result = annealer.run(groups, as_seeds(found, constraints))
+            result = annealer.run(groups, as_seeds(found, constraints), share)
+            if advises and not annealer.is_exact:
+                advice = self._advice(problem, result, random)
 
         size, front = postprocessor.front(result, context.budget)
         if best := law and law.best_of(front, constraints):
             return finished_law(best, postprocessor), front, True
+        if advice:
+            warnings.warn(advice, DataWarning, stacklevel=2)
         return largest_within(front, size), front, False
+
+    def _advice(self, problem: Problem, plain: SearchResult, random: np.random.Generator) -> str:
+        """A line for the user, if a brief free search from the plain formula does far better."""
+        chosen, free = plain.formulas[plain.chosen], replace(self.constraints, is_plain=False)
+        trial = Annealer(
+            problem, free, [chosen], self.context, random, Hyperparameters()
+        ).refine_guess()
+        rows = problem.rows(slice(None, None, len(problem.y) // _ADVICE_ROWS + 1))
+        ours, theirs = (description_length(f, rows) for f in (chosen, trial.formulas[trial.chosen]))
+        share = math.exp(min(theirs[1] - ours[1], 0) / len(rows.y))
+        if share < _FAR_BETTER and sum(theirs) < sum(ours):
+            return f'style="free" (--style free) may cut the error by {1 - share:.0%}, in a form that is harder to read'
+        return ""
 
     def members(self, guesses: Sequence[Guess]) -> tuple[Member, list[Member]]:
         """For a model of one formula: its default member, and its front."""
@@ -114,6 +139,11 @@ def fit_default(
         settings.style == "plain",
     )
     guesses = gather_guesses(data, settings.guesses, constraints, earlier)
+    if constraints.is_plain and not all(is_plain(guess.formula) for guess in guesses[0]):
+        warnings.warn(
+            'a guess is not plain, so the fit takes style="free"', DataWarning, stacklevel=2
+        )
+        constraints = replace(constraints, is_plain=False)
     data.objective.check(data.problem.y, data.target)
     checkpoint = _checkpoint(data, resources, settings, guesses)
     with resources.executor(compile_search) as executor:

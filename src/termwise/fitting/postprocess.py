@@ -4,19 +4,20 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from termwise.data.dataset import Dataset
+from termwise.fitting.readability import readable, with_natural_signs
 from termwise.formula import Formula
+from termwise.formula.outer import split_outer
 from termwise.formula.printer import write
-from termwise.formula.tree import total
+from termwise.formula.tree import Constant, total
 from termwise.model import Member
 from termwise.model.contributions import term_importances
 from termwise.optimise.least_squares import ConstantOptimiser
 from termwise.optimise.rounding import round_constants, with_round_steps
-from termwise.fitting.readability import readable
-from termwise.formula.outer import split_outer
 from termwise.optimise.standard_errors import estimates
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
@@ -28,6 +29,7 @@ _STEP = 1.05
 """Each member of the front is at least this many times the size of the one before."""
 FRONT_ROWS = 16_384
 """The rows to which the members other than the chosen one are fitted."""
+_CENTRE_DIGITS = 4
 _FRONT_ITERATIONS, _GRACE = 5, 0.3
 """Their iterations, and the seconds that they get after Ctrl-C."""
 _SECONDS_PER_NODE, _SECONDS_PER_NODE_ROW = 1e-3, 2e-7
@@ -65,7 +67,9 @@ class Postprocessor:
         start, stop = split_outer(tree := formula.tree)
         inner = Formula(tree[start:stop])
         sizes = term_importances({"": inner}, self.examples)
-        ranked = sorted(inner.terms, key=lambda term: (not term.variables, -sizes[write(term.tree)]))
+        ranked = sorted(
+            inner.terms, key=lambda term: (not term.variables, -sizes[write(term.tree)])
+        )
         return Formula(tree[:start] + total([term.tree for term in ranked]) + tree[stop:])
 
     def _is_allowed(self, formula: Formula) -> bool:
@@ -100,8 +104,17 @@ class Postprocessor:
         """Respelling makes long coefficients, which are rounded again round the fixed centres."""
         if (better := readable(formula, self.problem, self._is_allowed)) == formula:
             return formula
-        optimiser = ConstantOptimiser(better, self.problem, self.constraints.is_safe, lambda c: float(f"{c:.3g}") == c)
-        return round_constants(optimiser, 1)
+        pairs = pairwise(better.tree)
+        fixed = {
+            c.value
+            for c, op in pairs
+            if isinstance(c, Constant) and op in ("add", "sub", "min", "max")
+        }
+        fixed = {value for value in fixed if float(f"{value:.{_CENTRE_DIGITS}g}") == value}
+        optimiser = ConstantOptimiser(
+            better, self.problem, self.constraints.is_safe, fixed.__contains__
+        )
+        return with_natural_signs(round_constants(optimiser, 1))
 
     def _sampled(self) -> "Postprocessor":
         if (rows := len(self.problem.y)) <= FRONT_ROWS:

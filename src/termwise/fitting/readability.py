@@ -1,6 +1,7 @@
 """Respells a plain formula as a careful person would write it. Its values do not change."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -65,6 +66,11 @@ def _sum(terms: Terms) -> Tree:
     return total([_term(coefficient, rest) for rest, coefficient in merged.items() if coefficient])
 
 
+def _scaled(tree: Tree, factor: float, shift: float = 0.0) -> Tree:
+    """The sum with the factor in each of its terms."""
+    return _sum([*((factor * c, rest) for c, rest in map(_split, opened_terms(tree))), (shift, ())])
+
+
 def _less(tree: Tree, number: float) -> Tree:
     return (*tree, Constant(abs(number)), "sub" if number > 0 else "add") if number else tree
 
@@ -101,13 +107,15 @@ def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[T
                 else _less(rest, centre)
             )
             yield [(coefficient, inner), (coefficient * centre, ())]
-    elif rest[-1] == "max" and split_outer(rest) == (0, len(rest)) and (threshold := _number(rest[-2:-1])):
+    elif rest[-1] == "max" and (threshold := _number(rest[-2:-1])):
         hinge = (*_less(rest[:-2], threshold), Constant(0.0), "max")
         yield [(coefficient, hinge), (coefficient * threshold, ())]
     elif rest[-1] == "tanh":
-        inside = Formula((Constant(-2.0), *rest[:-1], "mul")).simplify().tree
-        curve = (Constant(1.0), Constant(1.0), *inside, "exp", "add", "div")
-        yield [(2 * coefficient, curve), (-coefficient, ())]
+        size, inside = abs(coefficient), _scaled(rest[:-1], -2.0 if coefficient > 0 else 2.0)
+        yield [
+            (2 * size, (Constant(1.0), Constant(1.0), *inside, "exp", "add", "div")),
+            (-size, ()),
+        ]
     for k, factor in enumerate(factors if len(factors) > 1 else ()):
         core, shift, scale = _shifted(factor)
         centre, _, values = usual(core)
@@ -131,18 +139,45 @@ def _respelled(tree: Tree, problem: Problem, is_allowed: Callable[[Tree], bool])
     return best
 
 
+def _outer_respelled(tree: Tree, problem: Problem) -> Tree:
+    """As `b*exp(S)`, a logistic curve, or `max(S, c)`, with no factor round S."""
+    terms = [_split(term) for term in opened_terms(tree)]
+    (factor, rest), shift = next(t for t in terms if t[1]), sum(c for c, rest in terms if not rest)
+    if rest[-1] == "tanh":
+        return _sum([*next(_respellings(factor, rest, problem)), (shift, ())])
+    if rest[-1] == "exp":
+        inner = [_split(term) for term in opened_terms(rest[:-1])]
+        factor *= float(np.exp(sum(c for c, part in inner if not part)))
+        return _sum([(factor, (*_sum([t for t in inner if t[1]]), "exp")), (shift, ())])
+    if rest[-1] in ("min", "max") and (limit := _number(rest[-2:-1])) is not None:
+        name = "max" if (rest[-1] == "max") == (factor > 0) else "min"
+        return (*_scaled(rest[:-2], factor, shift), Constant(factor * limit + shift), name)
+    return tree
+
+
+def with_natural_signs(formula: Formula) -> Formula:
+    """With `x - 3` for `x + -3`, as refitting may leave it."""
+    nodes = list(formula.tree)
+    for at, (number, operator) in enumerate(pairwise(formula.tree)):
+        if isinstance(number, Constant) and number.value < 0 and operator in ("add", "sub"):
+            nodes[at : at + 2] = Constant(-number.value), "sub" if operator == "add" else "add"
+    return Formula(tuple(nodes))
+
+
 def readable(formula: Formula, problem: Problem, is_allowed: Callable[[Formula], bool]) -> Formula:
     """With brackets opened, products centred, hinges at zero and sigmoids as logistic curves.
 
     Each of those costs nodes, so it is done only where that is allowed.
     """
+    tree = formula.tree
     with np.errstate(all="ignore"):
-        tree = _respelled(formula.tree, problem, lambda whole: is_allowed(Formula(whole)))
+        if split_outer(tree) != (0, len(tree)):
+            tree = (
+                better if is_allowed(Formula(better := _outer_respelled(tree, problem))) else tree
+            )
         start, stop = split_outer(tree)
-        if (start, stop) == (0, len(tree)):
-            return Formula(tree)
-        if start and _number(tree[start - 1 : start]) and tree[stop : stop + 1] == ("mul",):
-            start, stop = start - 1, stop + 1
         before, after = tree[:start], tree[stop:]
-        inner = _respelled(tree[start:stop], problem, lambda x: is_allowed(Formula(before + x + after)))
+        inner = _respelled(
+            tree[start:stop], problem, lambda x: is_allowed(Formula(before + x + after))
+        )
     return Formula(before + inner + after)

@@ -10,6 +10,7 @@ from termwise.errors import ExtrapolationWarning
 from termwise.formula import Formula
 from termwise.formula.tree import tight_bounds
 from termwise.model.columns import Column
+from termwise.model.figures import figure
 from termwise.tables.table import Table, format_names
 
 Box = dict[str, tuple[float, float]]
@@ -98,7 +99,9 @@ def warn_if_outside(
             far[name] = strange
     if far:
         rows = np.flatnonzero(np.logical_or.reduce(list(far.values())))
-        ends = "; ".join("{!r} from {:.4g} to {:.4g}".format(k, *box[k]) for k in list(far)[:5])
+        ends = "; ".join(
+            f"{k!r} from {figure(box[k][0])} to {figure(box[k][1])}" for k in list(far)[:5]
+        )
         message = (
             f"{len(rows):,} of {table.rows:,} rows lie far outside the training range of "
             f"{format_names(list(far))}, where the formula is untested: {table.places(rows)}. "

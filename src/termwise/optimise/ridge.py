@@ -6,7 +6,7 @@ import numpy as np
 
 from termwise.problem import Problem
 
-_PENALTIES = 10.0 ** np.arange(3.5, -4, -0.5)
+_PENALTIES = 10.0 ** np.arange(3.5, -8, -0.5)
 """On standardised columns, in rows' worth of evidence that a slope is zero."""
 _MOST_COLUMNS, _MOST_CELLS = 400, 2**21
 """Beyond these, only the columns most like the target and the first rows are used."""
@@ -35,13 +35,15 @@ def fit_ridge(whole: Problem) -> Ridge:
     design = np.vstack([standard[used], np.ones(len(y))])
     solution = np.r_[np.zeros(len(used)), loss.link(np.average(y, weights=weights))]
     fits: list[tuple[float, np.ndarray, np.ndarray]] = []
+    gram = (design * weights) @ design.T
     for penalty in _PENALTIES:
         penalties = np.r_[np.full(len(used), penalty), 1e-9]
         for _ in range(1 if loss.is_quadratic else _ITERATIONS):
             values = problem.shifted(solution @ design)
             _, roots, steps = loss.rescaled_to(y, values).step(y, values)
             curvatures = weights * roots**2
-            inverse = np.linalg.inv((design * curvatures) @ design.T + np.diag(penalties))
+            gram = gram if loss.is_quadratic else (design * curvatures) @ design.T
+            inverse = np.linalg.inv(gram + np.diag(penalties))
             step = inverse @ (design @ (curvatures * steps) - penalties * solution)
             if not loss.is_in_target_units:
                 step /= max(np.abs(step @ design).max() / _LONGEST_STEP, 1)
@@ -50,7 +52,8 @@ def fit_ridge(whole: Problem) -> Ridge:
         moved = step @ design
         left_out = values + moved - (steps - moved) * leverages / (1 - leverages)
         fits.append((float(weights @ loss.step(y, left_out)[0]), solution, left_out))
-        if len(fits) - 1 - np.argmin([fit[0] for fit in fits]) >= _PATIENCE:
+        worse = len(fits) - 1 - np.argmin([fit[0] for fit in fits])
+        if worse >= _PATIENCE and not loss.is_quadratic:
             break
     _, solution, left_out = min(fits, key=lambda fit: fit[0])
     slopes = np.zeros(len(centre))

@@ -6,8 +6,8 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, Tree, compute, starts
-from termwise.problem import Problem
 from termwise.optimise.least_squares import ConstantOptimiser, Linearised, condition_on
+from termwise.problem import Problem
 
 _ROW_SHARE, _THRESHOLD_SHARE = 0.1, 1.0
 """Rounding a constant may add this share of one row's loss, and rounding a threshold that."""
@@ -24,7 +24,9 @@ def shortest_within(value: float, slack: float) -> float:
     return value
 
 
-def _rounded(values: np.ndarray, local: Linearised, allowances: np.ndarray, freedom: float) -> np.ndarray:
+def _rounded(
+    values: np.ndarray, local: Linearised, allowances: np.ndarray, freedom: float
+) -> np.ndarray:
     """Round each constant in turn at the cost of its allowance, moving the later ones to make up.
 
     `freedom` is about the largest share by which the linear picture is trusted to move one.
@@ -35,14 +37,18 @@ def _rounded(values: np.ndarray, local: Linearised, allowances: np.ndarray, free
     looseness = np.abs(scales / values) * np.sqrt(np.abs(variances.diagonal()))
     for k in np.argsort(-looseness, kind="stable"):
         if variances[k, k] > 0:
-            short = shortest_within(values[k], scales[k] * math.sqrt(allowances[k] * variances[k, k]))
+            short = shortest_within(
+                values[k], scales[k] * math.sqrt(allowances[k] * variances[k, k])
+            )
             condition_on(values, scales, variances, k, short)
     return values
 
 
 def _is_threshold(tree: Tree, at: int) -> bool:
     """As in `min(x, 3)` or `max(x - 3, 0)`."""
-    return tree[at + 1 : at + 2] in (("min",), ("max",)) or tree[at + 2 : at + 3] == (Constant(0.0),)
+    return tree[at + 1 : at + 2] in (("min",), ("max",)) or tree[at + 2 : at + 3] == (
+        Constant(0.0),
+    )
 
 
 def with_round_steps(formula: Formula, problem: Problem) -> Formula:

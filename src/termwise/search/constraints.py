@@ -99,11 +99,11 @@ class Constraints:
         return is_finite and self.is_monotonic(formula)
 
     def fits(self, formula: Formula) -> bool:
-        return self._is_within_limits(formula) and (not self.is_plain or is_plain(formula))
+        return self.is_within_limits(formula) and (not self.is_plain or is_plain(formula))
 
-    def _is_within_limits(self, formula: Formula) -> bool:
+    def is_within_limits(self, formula: Formula) -> bool:
         return formula.size <= self.max_size and self.grammar.allows(formula)
 
     def allows_law(self, formula: Formula) -> bool:
         """A law needs no margin, and need not be plain."""
-        return self._is_within_limits(formula) and self.is_monotonic(formula)
+        return self.is_within_limits(formula) and self.is_monotonic(formula)

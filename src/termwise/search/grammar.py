@@ -10,25 +10,7 @@ from termwise.formula.definitions import define
 from termwise.formula.operators import OPERATORS, Operator
 from termwise.formula.tree import Constant, Tree, fold, join
 
-_TRIES = [{n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in (0, 1)]
-_TRIES.append(
-    dict(
-        add=2,
-        mul=10,
-        div=3,
-        min=4,
-        max=4,
-        greater=4,
-        pow=1,
-        square=2,
-        abs=1,
-        sqrt=1,
-        exp=2,
-        log=2,
-        tanh=1,
-    )
-)
-_TRIES[0]["greater"] = 1
+_TRIES = [{n: op.tries[k] for n, op in OPERATORS.items() if op.tries[k]} for k in range(3)]
 USUAL = _TRIES[0]
 """How often each operator is tried. Usually, subtraction is addition with a negative constant."""
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg")
@@ -96,7 +78,9 @@ class Grammar(NamedTuple):
 
         depth, _ = fold(formula.tree, lambda leaf: (0, not isinstance(leaf, Constant)), visit)
         chosen = {*(self.chosen or used)}
-        return depth <= self.nesting and used <= chosen | ({"square"} if "pow" in chosen else chosen)
+        return depth <= self.nesting and used <= chosen | (
+            {"square"} if "pow" in chosen else chosen
+        )
 
     def respelled(self, formula: Formula) -> Formula:
         """With products in place of the powers and quotients that simplifying brought in."""

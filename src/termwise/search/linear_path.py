@@ -3,19 +3,26 @@
 They keep its shrinkage, and in float64 they can tell apart columns that are all but collinear.
 """
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.tree import Constant, Tree, Variable, total
-from termwise.optimise.ridge import Ridge
+from termwise.losses import Loss
+from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
 
 _ROWS, _COLLINEAR = 4096, 1e-12
+_START_TERMS = 2
+_CLEARLY, _CLOSE = 0.8, 1.02
+"""Ridge clearly wins at this share of a rival's deviance; a shorter line may have that much more."""
 
 
-def linear_path(whole: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
+def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
     """By forward selection against the ridge's own values, smallest first."""
-    problem, used = whole.rows(slice(_ROWS)), np.flatnonzero(ridge.slopes)
+    used = np.flatnonzero(ridge.slopes)
     values = ridge.intercept + ridge.slopes @ problem.columns
     weights = problem.weights * problem.loss.step(problem.y, problem.shifted(values))[1] ** 2
     centres = np.average(problem.columns[used], axis=1, weights=weights)
@@ -36,3 +43,64 @@ def linear_path(whole: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
         shared = shared - left[k] * shared[k] / left[k, k]
         left = left - np.outer(left[k], left[k]) / left[k, k]
     return path
+
+
+def _log_path(problem: Problem, max_size: int) -> list[Formula]:
+    """Exponentials of linear formulas, if the target is positive, as a price is."""
+    if not problem.loss.is_in_target_units or problem.y.min() <= 0:
+        return []
+    shares = replace(problem, y=problem.y / (mean := problem.y.mean()), loss=Loss("poisson"))
+    lines = _path(shares, fit_ridge(shares), max_size - 1)
+    return [Formula((Constant(float(mean)), *line.tree, "exp", "mul")) for line in lines]
+
+
+def _saturating(line: Formula, y: np.ndarray) -> Formula:
+    """It follows the line in the middle of the target's range, and levels off at both ends."""
+    middle, half = (Constant(float(number)) for number in ((y.max() + y.min()) / 2, np.ptp(y) / 2))
+    inside = Formula((*line.tree, middle, "sub", half, "div")).simplify()
+    return Formula((*inside.tree, "tanh", half, "mul", middle, "add"))
+
+
+class LinearFormulas(NamedTuple):
+    problem: Problem
+    ridge: Ridge
+    path: list[Formula]
+    seeds: list[Formula]
+    """Some of those, and some of their log-linear kin."""
+    starts: list[Formula]
+    """A short line within each outer function that may suit the target."""
+
+    @classmethod
+    def of(cls, whole: Problem, max_size: int) -> "LinearFormulas":
+        problem = whole.rows(slice(_ROWS))
+        path = _path(problem, ridge := fit_ridge(problem), max_size)
+        logs = _log_path(problem, max_size)
+        starts = logs[:_START_TERMS][-1:]
+        if path and problem.loss.is_in_target_units:
+            starts.append(_saturating(path[:_START_TERMS][-1], problem.y))
+        return cls(problem, ridge, path, [*path[::-2], *logs[::-2]], starts)
+
+    @property
+    def soft_targets(self) -> Problem:
+        """The ridge's values, as targets for a squared error."""
+        values = self.ridge.intercept + self.ridge.slopes @ self.problem.columns
+        return replace(self.problem, y=values, loss=Loss(), offsets=None)
+
+    def better_than(self, rival: Formula, unseen: np.ndarray | None) -> Formula | None:
+        """A line, if ridge does better on rows left out than the rival does on its own rows, or
+        clearly better than the `unseen` values of formulas like the rival."""
+        problem = self.problem
+        loss = problem.loss.rescaled_to(problem.y, self.ridge.left_out)
+
+        def deviance(values: np.ndarray) -> float:
+            with np.errstate(all="ignore"):
+                return float(problem.weights @ loss.step(problem.y, values[: len(problem.y)])[0])
+
+        bar = max(
+            deviance(problem.values(rival)), 0 if unseen is None else _CLEARLY * deviance(unseen)
+        )
+        if not self.path or not deviance(self.ridge.left_out) < bar / _CLOSE:
+            return None
+        deviances = np.array([deviance(problem.values(line)) for line in self.path])
+        shortest = int(np.argmax(deviances <= _CLOSE * deviances.min()))
+        return self.path[shortest] if deviances[shortest] < bar / _CLOSE else None

@@ -19,12 +19,10 @@ def opened_terms(tree: Tree) -> list[Tree]:
     """The sum's terms, with each constant factor multiplied into its bracket."""
     found = []
     for term in terms(tree):
-        inner, factor = (
-            term[:-1] if term[-1] == "neg" else term,
-            (Constant(-1.0),) * (term[-1] == "neg"),
-        )
+        inner, sign = (term[:-1], ("neg",)) if term[-1] == "neg" else (term, ())
+        factor: Tree = (Constant(-1.0),) if sign else ()
         if inner[-1] == "mul" and isinstance(inner[0], Constant) and starts(inner)[-2] == 1:
-            factor, inner = (*inner[:1], "neg") if factor else inner[:1], inner[1:-1]
+            factor, inner = (inner[0], *sign), inner[1:-1]
         if factor and inner[-1] in ("add", "sub"):
             found += [(*factor, *part, "mul") for part in opened_terms(inner)]
         else:

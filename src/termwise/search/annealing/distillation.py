@@ -12,9 +12,8 @@ import numpy as np
 from termwise.model.domain import widened
 from termwise.optimise.ridge import fit_ridge
 from termwise.problem import Problem
-from termwise.search.annealing.ensemble import Member
+from termwise.search.annealing.ensemble import Member, chosen_formulas, out_of_fold
 from termwise.search.synthetic import distil
-from termwise.selection.description_length import node_price
 
 _COPIES = 3
 """Synthetic rows for each real one."""
@@ -34,9 +33,8 @@ def with_soft_targets(
 ) -> Problem | None:
     """None if the members' errors differ widely: then the search, not the noise, is the limit."""
     loss, y, rows = problem.loss, problem.y, len(problem.y)
-    bests = [front.members[front.best(node_price(2 * rows))] for front, _ in members]
-    formulas = [problem.formula(program) for _, program in bests]
-    errors = np.array([error for error, _ in bests])
+    formulas = chosen_formulas(problem, members)
+    errors = np.array([min(map(front.loss, front.members)) for front, _ in members])
     if (is_able := errors <= _LAGGING * errors.min()).mean() < 0.5:
         return None
     ends = (y.min() / 2, 1 - y.min() / 2) if loss.is_binary else widened(y[None], _OVERSHOOT)[0]
@@ -48,8 +46,8 @@ def with_soft_targets(
     def opinions(given: Problem) -> np.ndarray:
         return means(np.array([given.values(formula) for formula in formulas]))
 
-    ridge, unseen = fit_ridge(problem), np.array([member.unseen for member in members])
-    ours, linear = np.sum(opinions(problem) * unseen, 0) / unseen.sum(0), means(ridge.left_out)
+    ridge = fit_ridge(problem)
+    ours, linear = means(out_of_fold(problem, members)), means(ridge.left_out)
     scorer = loss.rescaled_to(y, loss.link(linear))
     deviances = [scorer.step(y, loss.link(ours + a * (linear - ours)))[0] for a in _BLENDS]
     share = _BLENDS[np.argmin(deviances @ problem.weights)]

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from termwise.formula import Formula
 from termwise.model import Column
-from termwise.optimise.ridge import fit_ridge
 from termwise.problem import Problem
 from termwise.runtime.budget import Budget
 from termwise.runtime.context import RunContext
@@ -22,13 +22,14 @@ from termwise.search.annealing.migration import Islands
 from termwise.search.annealing.space import SearchSpace
 from termwise.search.annealing.stages import Schedule, run_stage
 from termwise.search.constraints import Constraints
-from termwise.search.linear_path import linear_path
+from termwise.search.linear_path import LinearFormulas
 from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
 from termwise.selection.description_length import node_price
 
-SOFT = False
 _START_SIZE = 5
+_ALWAYS_NOISY_ROWS, _NOISY_SHARE = 500, 0.2
+"""A larger table is noisy if the pilot run leaves that share of its variance."""
 _PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
 """The pilot run ends at the first of these."""
 _PILOT_CHAINS, _PILOT_SIZE, _PILOT_MIGRATIONS = 2, 40, 12
@@ -68,7 +69,7 @@ class Annealer:
         self.guesses = self._programs(guesses)
         # Given more nodes than rows, the search would find a formula for any target.
         size = min(constraints.max_size, max([rows + 2, *(guess.size for guess in guesses)]))
-        constraints = replace(constraints, max_size=size)
+        self.constraints = constraints = replace(constraints, max_size=size)
         self.space = SearchSpace.of(
             self.problem, constraints, self.rescaling, hyperparameters, random
         )
@@ -87,8 +88,9 @@ class Annealer:
         chains: int,
         schedule: Schedule,
         seeds: Sequence[np.ndarray] = (),
+        starts: Sequence[np.ndarray] = (),
     ) -> list[Front]:
-        """Each problem's front."""
+        """Each problem's front. The other chains take the `starts` in turn."""
         runners = [ChainRunner(problem, self.space, self.context.budget) for problem in problems]
         groups = [Islands.on(runner, chains, self.random) for runner in runners]
         for runner, islands in zip(runners, groups, strict=True):
@@ -96,6 +98,8 @@ class Annealer:
             start = islands.front.best(_LADDER * self._price(self.problem))
             for chain in islands.chains[::2]:
                 chain.program = islands.front.program(start)
+            for chain, program in zip(islands.chains[1::2], cycle(starts)):
+                chain.program = program
             schedule = schedule._replace(sizes=(max(start, schedule.sizes[0]), schedule.sizes[1]))
             islands.seed_with(runner, seeds)
         if not self.is_exact:
@@ -137,34 +141,64 @@ class Annealer:
         prices = [self._price(self.problem) * _LADDER ** (k - 1) for k in rungs]
         return [front.program(size) for front in fronts for size in front.best_at(prices)]
 
-    def run(self, groups: np.ndarray | None, seeds: Sequence[Formula] = ()) -> SearchResult:
-        """Rows of one group are repeated measurements."""
+    def _is_noisy(self) -> bool:
+        """Whether chance, and not the search, will limit the formula."""
+        problem, most = self.problem, self.space.hyperparameters.ensemble_rows
+        if not ensemble.FEWEST_ROWS <= len(problem.y) <= most:
+            return False
+        if len(problem.y) <= _ALWAYS_NOISY_ROWS or problem.loss.is_binary:
+            return True
+        losses = [self.pilot.loss(size) for size in self.pilot.improving()]
+        return losses[-1] > _NOISY_SHARE * losses[0]
+
+    def run(
+        self, groups: np.ndarray | None, seeds: Sequence[Formula] = (), share: float = 1.0
+    ) -> SearchResult:
+        """With that share of what is left. Rows of one group are repeated measurements."""
         problem, limit, chains = self.problem, math.inf, self.context.chains
         rows, budget, members = len(problem.y), self.context.budget, []
-        is_small = ensemble.FEWEST_ROWS <= rows <= self.space.hyperparameters.ensemble_rows
         if groups is not None:
             members = self._ensemble(problem, groups := groups[self.order])
-        elif is_small:
+        elif self._is_noisy():
             problem = ensemble.robust_if_outliers(problem)
             members = self._ensemble(problem, np.arange(rows))
         # An ensemble that was cut short must decide nothing.
-        if members and budget.spent < 1 and not (budget.is_stopped or self.is_exact):
-            if groups is not None:
-                limit = ensemble.one_standard_error_size(problem, groups, members)
-            elif taught := distillation.with_soft_targets(problem, members, self.random):
-                problem, chains = taught, chains // 2
-                if not problem.loss.is_binary:
-                    limit = ensemble.size_limit(members, rows)
+        if budget.spent >= 1 or budget.is_stopped or self.is_exact:
+            deciders = []
+        elif (deciders := members) and groups is not None:
+            limit = ensemble.one_standard_error_size(problem, groups, members)
+        elif members and (taught := distillation.with_soft_targets(problem, members, self.random)):
+            problem, chains = taught, chains // 2
+        linear = LinearFormulas.of(self.problem, self.space.max_size)
         programs = self._seeds([*(member.front for member in members), self.pilot])
-        ridge = fit_ridge(self.problem)
-        lines = linear_path(self.problem, ridge, self.space.max_size)
-        programs += [*self._programs(seeds), *map(problem.program, lines[::-3])]
-        (front,) = self._stage([problem], chains, self._schedule(), programs)
+        lines = filter(self.space.grammar.allows, linear.seeds)
+        programs += [*self._programs(seeds), *map(problem.program, lines)]
+        outers = (f for f in linear.starts if self.constraints.fits(f))
+        starts = list(map(problem.program, outers))
+        (front,) = self._stage([problem], chains, self._schedule(share), programs, starts)
+
         result = self._result(front, problem, limit)
-        if len(problem.y) > rows and (problem.loss.is_binary or SOFT):
+        chosen = problem.formula(front.program(front.improving()[result.chosen]))
+        unseen = ensemble.out_of_fold(self.problem, deciders) if deciders else None
+        if (
+            groups is None
+            and not self.space.signs.size
+            and (line := linear.better_than(chosen, unseen))
+        ):
+            path = linear.path[: linear.path.index(line) + 1]
+            formulas = [result.formulas[0], *map(self.rescaling.restore, path)]
+            return SearchResult(
+                formulas, len(formulas) - 1, self.rescaling.original(linear.soft_targets)
+            )
+        if len(problem.y) > rows:
             soft = replace(problem, loss=self.problem.loss)
-            result = result._replace(soft_targets=self.rescaling.original(soft))
+            return result._replace(soft_targets=self.rescaling.original(soft))
         return result
+
+    def refine_guess(self) -> SearchResult:
+        """With what is left of the budget, a few chains that start from the guess."""
+        (front,) = self._stage([self.problem], 1, self._schedule()._replace(climb=_ENSEMBLE_CLIMB))
+        return self._result(front, self.problem)
 
 
 @cache

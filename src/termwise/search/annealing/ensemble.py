@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from termwise.formula import Formula
 from termwise.losses import HUBER, Loss
 from termwise.problem import Problem
 from termwise.search.annealing.front import Front
 from termwise.selection.description_length import node_price
 
 FEWEST_ROWS = 30
-_FOLDS, _REPEATS = 8, 1
+_FOLDS = 8
 _EXTREME = 4.5
 """Deviations from the mean, which a few hundred normal values all but never reach."""
-_CORE_SIZE = 5
-"""A formula may have twice the members' usual size, less this."""
 
 
 class Member(NamedTuple):
@@ -28,8 +27,8 @@ class Member(NamedTuple):
 def folds(groups: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
     """For each member, the rows that it must not see. No group is divided."""
     count = min(_FOLDS, groups.max() + 1)
-    draws = [(random.permutation(groups.max() + 1) % count)[groups] for _ in range(_REPEATS)]
-    return [draw == fold for draw in draws for fold in range(count)]
+    places = (random.permutation(groups.max() + 1) % count)[groups]
+    return [places == fold for fold in range(count)]
 
 
 def robust_if_outliers(problem: Problem) -> Problem:
@@ -40,10 +39,18 @@ def robust_if_outliers(problem: Problem) -> Problem:
     return problem
 
 
-def size_limit(members: Sequence[Member], rows: int) -> int:
-    """Beyond this, a distilled formula copies the members' quirks."""
-    usual = int(np.median([front.best(node_price(rows)) for front, _ in members]))
-    return max(usual, 2 * usual - _CORE_SIZE)
+def chosen_formulas(problem: Problem, members: Sequence[Member]) -> list[Formula]:
+    """Larger than each would choose for itself, since their mean overfits less."""
+    price = node_price(2 * len(problem.y))
+    return [problem.formula(front.program(front.best(price))) for front, _ in members]
+
+
+def out_of_fold(problem: Problem, members: Sequence[Member]) -> np.ndarray:
+    """Each row's value by the member that did not see it."""
+    values = np.zeros(len(problem.y))
+    for formula, (_, unseen) in zip(chosen_formulas(problem, members), members, strict=True):
+        values[unseen] = problem.rows(unseen).values(formula)
+    return values
 
 
 def one_standard_error_size(problem: Problem, groups: np.ndarray, members: Sequence[Member]) -> int:

@@ -6,6 +6,7 @@ from termwise.engine.intervals import is_bounded, is_monotonic
 from termwise.engine.jit import inline
 from termwise.engine.programs import (
     ADD,
+    CODES,
     CONSTANT,
     DIV,
     FIRST_BINARY,
@@ -20,6 +21,7 @@ from termwise.engine.programs import (
 from termwise.engine.user_operators import expand
 from termwise.search.annealing.compiled.workspace import FitBuffers, Rules
 
+TANH = CODES["tanh"]
 _ROWS_PER_CONSTANT = 2
 
 
@@ -33,6 +35,8 @@ def complexity(program: np.ndarray, rules: Rules) -> int:
     """Its size as printed, where constants may count for more."""
     size = len(program) + (rules.hyperparameters.constant_size - 1) * count_constants(program)
     size += count_ops(program, SQUARE, SQUARE)
+    if rules.hyperparameters.term_size:  # There it is printed as 1/(1 + exp(x)).
+        size += 2 * count_ops(program, TANH, TANH)
     for at in range(len(program)):
         if program[at]["op"] == VARIABLE:
             size += rules.extra_nodes[program[at]["column"]]

@@ -34,6 +34,12 @@ class Hyperparameters(NamedTuple):
     """The most nodes in a term of a plain formula. Without this, formulas need not be plain."""
     interaction_nats: float = 0.0
     """In a plain term, for each product or ratio of columns; twice as much for their sum."""
+    nesting_nats: float = 0.0
+    """In a plain term, for a function of anything but one column."""
+    clipping_nats: float = 0.0
+    """For a floor or a ceiling round the whole."""
+    least_nat: float = 0.0
+    """The least share of the loss that such a nat costs, however many the rows."""
     constant_size: int = 1
     """The nodes that a constant counts as, towards the size that a chain hovers round."""
     prior_weight: float = 1.0
@@ -46,10 +52,17 @@ class Hyperparameters(NamedTuple):
     """The share of chains that keep their own formula at a migration."""
     fewest_rows: int = 512
     """The smallest minibatch."""
-    ensemble_rows: int = 500
-    """Tables of up to this many rows are first searched by an ensemble, which is then distilled."""
+    ensemble_rows: int = 4000
+    """Noisy tables of up to this many rows are first searched by an ensemble, to be distilled."""
 
 
 PLAIN = Hyperparameters(
-    at_root=0.7, operator_weights=2, min_support=5.0, term_size=15, interaction_nats=1.0
+    at_root=0.7,
+    operator_weights=2,
+    min_support=5.0,
+    term_size=15,
+    interaction_nats=1.5,
+    nesting_nats=2.0,
+    clipping_nats=10.0,
+    least_nat=0.001,
 )

@@ -8,7 +8,6 @@ import numpy as np
 from termwise.engine.jit import device_function, inline
 from termwise.engine.programs import (
     ADD,
-    CODES,
     CONSTANT,
     DIV,
     EXP,
@@ -25,12 +24,12 @@ from termwise.engine.programs import (
     is_call,
     subtree_start,
 )
+from termwise.search.annealing.compiled.constraints import TANH
 from termwise.search.annealing.compiled.mutation import GREATER, moments, term_values
 from termwise.search.annealing.compiled.workspace import MutationBuffers, Rules
 
-_TANH = CODES["tanh"]
-_VARIES, _YES_OR_NO, _TRANSCENDENTAL, _FUNCTION, _NESTED = 1, 2, 4, 8, 16
-"""What a subtree holds. The last is a function within a function."""
+_VARIES, _YES_OR_NO, _TRANSCENDENTAL, _FUNCTION, _NESTED, _MIXED = 1, 2, 4, 8, 16, 32
+"""What a subtree holds. The last two are a function within a function, and several variables."""
 _MOST_COLUMNS = 3
 _MOST_EXPONENT, _LEAST_EXPONENT = 6.0, 0.1
 _STEEPEST = 3.0
@@ -64,7 +63,7 @@ def sum_root(program: np.ndarray) -> tuple[int, int]:
         if outer >= 0 and op != MUL and op != ADD and op != SUB:
             break
         if not ADD <= op <= DIV:
-            if op != EXP and op != _TANH and op != MIN and op != MAX:
+            if op != EXP and op != TANH and op != MIN and op != MAX:
                 break
             outer = at
         at = inner
@@ -100,6 +99,7 @@ def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
         a, b = stack[top], stack[top + 1] if op >= FIRST_BINARY else 0
         holds = a | b
         if a & b & _VARIES:
+            holds |= _MIXED
             nats += settings.interaction_nats * (2 if op == ADD or op == SUB else 1)
         if op == DIV and b & _YES_OR_NO:
             return np.inf
@@ -109,8 +109,12 @@ def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
                 return np.inf
             if is_transcendental and holds & _TRANSCENDENTAL:
                 return np.inf
-            if op == GREATER and holds & _FUNCTION:
+            is_scaled = (
+                at > 2 and term[at - 2]["op"] >= FIRST_BINARY and term[at - 3]["op"] == CONSTANT
+            )
+            if op == GREATER and (holds & _FUNCTION or is_scaled):
                 return np.inf
+            nats += settings.nesting_nats if holds & (_FUNCTION | _MIXED) else 0.0
             holds |= _NESTED if holds & _FUNCTION else _FUNCTION
             holds |= _TRANSCENDENTAL if is_transcendental else 0
             holds |= _YES_OR_NO if op == GREATER else 0
@@ -137,8 +141,9 @@ def _root(program: np.ndarray, rules: Rules) -> int:
 @device_function
 def plain_nats(program: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
     """The same for a whole program."""
-    at, nats = _root(program, rules), 0.0
+    at = _root(program, rules)
     first = subtree_start(program, at)
+    nats = rules.hyperparameters.clipping_nats * count_ops(program[at + 1 :], MIN, MAX)
     while at >= first:
         start, stop = next_term(program, at)
         nats += term_nats(program[start:stop], rules, stack)
@@ -171,8 +176,9 @@ def has_plain_constants(
                 return False
         elif op == POW and not _LEAST_EXPONENT <= abs(number) <= _MOST_EXPONENT:
             return False
-        elif (op == EXP or op == _TANH) and at <= root:
-            if moments(program[subtree_start(program, at) : at], mutator)[1] > _STEEPEST:
+        elif (op == EXP or op == TANH) and at <= root:
+            operand = program[subtree_start(program, at) : at]
+            if moments(operand, mutator)[1] > _STEEPEST:
                 return False
     at, scale = root, moments(program[first : root + 1], mutator)[1]
     while at >= first:

@@ -22,6 +22,7 @@ from termwise.search.annealing.compiled.mutation import (
     put_operand,
     term_values,
 )
+from termwise.search.annealing.compiled.objective import excess_nats
 from termwise.search.annealing.compiled.plainness import term_nats
 from termwise.search.annealing.compiled.workspace import TERM_ROOM, FitBuffers, MutationBuffers
 
@@ -134,6 +135,7 @@ def evolve(
     rows, gram, factor, _ = buffers.system
     nodes, sizes, losses = pool
     stream, length, first = mutator.stream, mutator.columns.shape[1], problem.basis + 1
+    nat = 2 / buffers.sample.rows
     seed_shape = _shape(nodes[SEED, : sizes[SEED]])
     least_support = min(
         buffers.rules.hyperparameters.min_support, _MOST_SUPPORT * buffers.sample.rows
@@ -172,9 +174,8 @@ def evolve(
                 max(left + problem.base, 1e-6 * problem.squares)
             ) + problem.parsimony * len(term)
             if mutator.is_plain:
-                loss += (
-                    term_nats(term, buffers.rules, buffers.tape.starts) * 2 / buffers.sample.rows
-                )
+                loss += nat * term_nats(term, buffers.rules, buffers.tape.starts)
+            loss += nat * excess_nats(term, buffers.rules, buffers.tape.starts)
             shape = _shape(term)
             place = _place(losses, shapes, alive, shape)
             if (
