@@ -90,7 +90,8 @@ class Pipeline:
         ours, theirs = (description_length(f, rows) for f in (chosen, trial.formulas[trial.chosen]))
         share = math.exp(min(theirs[1] - ours[1], 0) / len(rows.y))
         if share < _FAR_BETTER and sum(theirs) < sum(ours):
-            return f'style="free" (--style free) may cut the error by {1 - share:.0%}, in a form that is harder to read'
+            gain = f"may cut the error by {1 - share:.0%}"
+            return f'style="free" (--style free) {gain}, in a form that is harder to read'
         return ""
 
     def members(self, guesses: Sequence[Guess]) -> tuple[Member, list[Member]]:

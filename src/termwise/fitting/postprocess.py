@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from termwise.data.dataset import Dataset
-from termwise.fitting.readability import readable, with_natural_signs
+from termwise.fitting.readability import readable, tidied
 from termwise.formula import Formula
 from termwise.formula.outer import split_outer
 from termwise.formula.printer import write
@@ -29,7 +29,10 @@ _STEP = 1.05
 """Each member of the front is at least this many times the size of the one before."""
 FRONT_ROWS = 16_384
 """The rows to which the members other than the chosen one are fitted."""
+_SMALL_TERM, _LEAST_GAIN = 0.05, 7e-4
+"""A term with under that share of the formula goes, unless it cuts the error by this share."""
 _CENTRE_DIGITS = 4
+"""A shift or threshold that is this short stays as it is when coefficients are rounded again."""
 _FRONT_ITERATIONS, _GRACE = 5, 0.3
 """Their iterations, and the seconds that they get after Ctrl-C."""
 _SECONDS_PER_NODE, _SECONDS_PER_NODE_ROW = 1e-3, 2e-7
@@ -100,10 +103,26 @@ class Postprocessor:
                 return option
         return None
 
+    def pruned(self, formula: Formula) -> Formula:
+        """Without the terms that add too little to be worth reading."""
+        start, stop = split_outer(tree := formula.tree)
+        inner = Formula(tree[start:stop])
+        sizes = term_importances({"": inner}, self.examples)
+        terms = sorted((term.tree for term in inner.terms), key=lambda term: sizes[write(term)])
+        least = ConstantOptimiser(formula, self.problem).fit(1)[1]
+        for term in [t for t in terms if 0 < sizes[write(t)] < _SMALL_TERM * sum(sizes.values())]:
+            rest = [other for other in terms if other is not term]
+            trial = Formula(tree[:start] + total(rest) + tree[stop:])
+            optimiser = ConstantOptimiser(trial, self.problem, self.constraints.is_safe)
+            values, error, _ = optimiser.fit(2)
+            if error < (1 + _LEAST_GAIN) * least:
+                formula, terms, least = optimiser.formula(values), rest, error
+        return formula
+
     def _readable(self, formula: Formula) -> Formula:
         """Respelling makes long coefficients, which are rounded again round the fixed centres."""
         if (better := readable(formula, self.problem, self._is_allowed)) == formula:
-            return formula
+            return tidied(formula)
         pairs = pairwise(better.tree)
         fixed = {
             c.value
@@ -114,7 +133,7 @@ class Postprocessor:
         optimiser = ConstantOptimiser(
             better, self.problem, self.constraints.is_safe, fixed.__contains__
         )
-        return with_natural_signs(round_constants(optimiser, 1))
+        return tidied(round_constants(optimiser, 1))
 
     def _sampled(self) -> "Postprocessor":
         if (rows := len(self.problem.y)) <= FRONT_ROWS:
@@ -126,7 +145,11 @@ class Postprocessor:
         """The chosen size, and the formulas. When time runs out, the largest are left out."""
         chosen, *others = _worth_finishing(result)
         full = replace(self, problem=result.soft_targets) if result.soft_targets else self
-        default, brief, grace = full.finish(chosen), full._sampled(), budget.elapsed + _GRACE
+        brief, grace = full._sampled(), budget.elapsed + _GRACE
+        default = None
+        if self.constraints.is_plain:
+            default = full.finish(brief.pruned(self._simpler(chosen)))
+        default = default or full.finish(chosen)
         found = [
             brief.finish(formula, _FRONT_ITERATIONS)
             for formula in others

@@ -7,7 +7,16 @@ import numpy as np
 
 from termwise.formula import Formula
 from termwise.formula.outer import split_outer
-from termwise.formula.tree import Constant, Tree, compute, is_negative, negated, starts, total
+from termwise.formula.tree import (
+    Constant,
+    Tree,
+    compute,
+    is_negative,
+    negated,
+    starts,
+    terms,
+    total,
+)
 from termwise.optimise.rounding import shortest_within
 from termwise.problem import Problem
 from termwise.search.plain import opened_terms
@@ -59,9 +68,9 @@ def _term(coefficient: float, rest: Tree) -> Tree:
     return _product([(Constant(coefficient),), *filter(None, [first, *others])])
 
 
-def _sum(terms: Terms) -> Tree:
+def _sum(parts: Terms) -> Tree:
     merged: dict[Tree, float] = {}
-    for coefficient, rest in sorted(terms, key=lambda term: not term[1]):
+    for coefficient, rest in sorted(parts, key=lambda term: not term[1]):
         merged[rest] = merged.get(rest, 0.0) + coefficient
     return total([_term(coefficient, rest) for rest, coefficient in merged.items() if coefficient])
 
@@ -127,22 +136,22 @@ def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[T
 
 
 def _respelled(tree: Tree, problem: Problem, is_allowed: Callable[[Tree], bool]) -> Tree:
-    terms = [_split(term) for term in opened_terms(tree)]
-    if not is_allowed(best := _sum(terms)):
+    parts = [_split(term) for term in opened_terms(tree)]
+    if not is_allowed(best := _sum(parts)):
         return tree
-    for term in [term for term in terms if term[1]]:
-        others = [other for other in terms if other is not term]
+    for term in [term for term in parts if term[1]]:
+        others = [other for other in parts if other is not term]
         for better in _respellings(*term, problem):
             if is_allowed(trial := _sum(others + better)):
-                best, terms = trial, others + better
+                best, parts = trial, others + better
                 break
     return best
 
 
 def _outer_respelled(tree: Tree, problem: Problem) -> Tree:
     """As `b*exp(S)`, a logistic curve, or `max(S, c)`, with no factor round S."""
-    terms = [_split(term) for term in opened_terms(tree)]
-    (factor, rest), shift = next(t for t in terms if t[1]), sum(c for c, rest in terms if not rest)
+    parts = [_split(term) for term in opened_terms(tree)]
+    (factor, rest), shift = next(t for t in parts if t[1]), sum(c for c, rest in parts if not rest)
     if rest[-1] == "tanh":
         return _sum([*next(_respellings(factor, rest, problem)), (shift, ())])
     if rest[-1] == "exp":
@@ -155,8 +164,11 @@ def _outer_respelled(tree: Tree, problem: Problem) -> Tree:
     return tree
 
 
-def with_natural_signs(formula: Formula) -> Formula:
-    """With `x - 3` for `x + -3`, as refitting may leave it."""
+def tidied(formula: Formula) -> Formula:
+    """With `x - 3` for `x + -3`, and `x` for `1*x`, as rounding may leave them."""
+    start, stop = split_outer(tree := formula.tree)
+    plain = _sum([_split(term) for term in terms(tree[start:stop])])
+    formula = min(formula, Formula(tree[:start] + plain + tree[stop:]), key=lambda f: f.size)
     nodes = list(formula.tree)
     for at, (number, operator) in enumerate(pairwise(formula.tree)):
         if isinstance(number, Constant) and number.value < 0 and operator in ("add", "sub"):

@@ -40,7 +40,7 @@ class Operator:
     """Its spelling between or before its operands. Without one it is written as a call."""
     binding: Binding = Binding.ATOM
     tries: tuple[int, int, int] = (0, 0, 0)
-    """How often it is tried for a free formula, for a law, and for a plain formula."""
+    """How often it is tried for a free formula, a law, and a plain formula."""
     nats: float = 3.0
     """Its length in a description: the less often people write it, the more. At least 1.
 

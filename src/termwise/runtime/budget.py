@@ -45,6 +45,7 @@ class Budget:
         elif self.is_automatic:
             self.most_steps = _AUTO_STEPS * (1 + max(math.log10(rows / 1000), 0))
             self.most_effort = _AUTO_EFFORT
+        self._usual_steps = self.most_steps
         self.steps = self.effort = 0.0
         self.free_steps = 0.0
         """Edits that were tried over and above an automatic budget, or in earlier searches."""
@@ -53,8 +54,14 @@ class Budget:
         self.interrupted = self._defers_interrupt = False
         self.start = time.perf_counter()
 
+    def double(self) -> None:
+        """Allow an automatic budget twice the edits, though no more effort."""
+        if self.is_automatic:
+            self.most_steps = 2 * self._usual_steps
+
     def renew(self) -> None:
         """Begin the next search."""
+        self.most_steps = self._usual_steps
         self.state = 0.0, 0.0, self.free_steps + self.steps, 0.0
 
     @contextmanager

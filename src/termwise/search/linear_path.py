@@ -15,9 +15,8 @@ from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
 
 _ROWS, _COLLINEAR = 4096, 1e-12
-_START_TERMS = 2
 _CLEARLY, _CLOSE = 0.8, 1.02
-"""Ridge clearly wins at this share of a rival's deviance; a shorter line may have that much more."""
+"""Ridge clearly wins at this share of a rival's deviance. Within that factor, two are tied."""
 
 
 def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
@@ -54,31 +53,18 @@ def _log_path(problem: Problem, max_size: int) -> list[Formula]:
     return [Formula((Constant(float(mean)), *line.tree, "exp", "mul")) for line in lines]
 
 
-def _saturating(line: Formula, y: np.ndarray) -> Formula:
-    """It follows the line in the middle of the target's range, and levels off at both ends."""
-    middle, half = (Constant(float(number)) for number in ((y.max() + y.min()) / 2, np.ptp(y) / 2))
-    inside = Formula((*line.tree, middle, "sub", half, "div")).simplify()
-    return Formula((*inside.tree, "tanh", half, "mul", middle, "add"))
-
-
 class LinearFormulas(NamedTuple):
     problem: Problem
     ridge: Ridge
     path: list[Formula]
     seeds: list[Formula]
     """Some of those, and some of their log-linear kin."""
-    starts: list[Formula]
-    """A short line within each outer function that may suit the target."""
 
     @classmethod
     def of(cls, whole: Problem, max_size: int) -> "LinearFormulas":
         problem = whole.rows(slice(_ROWS))
         path = _path(problem, ridge := fit_ridge(problem), max_size)
-        logs = _log_path(problem, max_size)
-        starts = logs[:_START_TERMS][-1:]
-        if path and problem.loss.is_in_target_units:
-            starts.append(_saturating(path[:_START_TERMS][-1], problem.y))
-        return cls(problem, ridge, path, [*path[::-2], *logs[::-2]], starts)
+        return cls(problem, ridge, path, [*path[::-2], *_log_path(problem, max_size)[::-2]])
 
     @property
     def soft_targets(self) -> Problem:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ from termwise.search.settings import Settings
 from termwise.selection.description_length import node_price
 
 _START_SIZE = 5
-_ALWAYS_NOISY_ROWS, _NOISY_SHARE = 500, 0.2
+_ALWAYS_NOISY_ROWS, _NOISY_SHARE = 500, 0.3
 """A larger table is noisy if the pilot run leaves that share of its variance."""
 _PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
 """The pilot run ends at the first of these."""
@@ -69,7 +68,7 @@ class Annealer:
         self.guesses = self._programs(guesses)
         # Given more nodes than rows, the search would find a formula for any target.
         size = min(constraints.max_size, max([rows + 2, *(guess.size for guess in guesses)]))
-        self.constraints = constraints = replace(constraints, max_size=size)
+        constraints = replace(constraints, max_size=size)
         self.space = SearchSpace.of(
             self.problem, constraints, self.rescaling, hyperparameters, random
         )
@@ -88,9 +87,8 @@ class Annealer:
         chains: int,
         schedule: Schedule,
         seeds: Sequence[np.ndarray] = (),
-        starts: Sequence[np.ndarray] = (),
     ) -> list[Front]:
-        """Each problem's front. The other chains take the `starts` in turn."""
+        """Each problem's front."""
         runners = [ChainRunner(problem, self.space, self.context.budget) for problem in problems]
         groups = [Islands.on(runner, chains, self.random) for runner in runners]
         for runner, islands in zip(runners, groups, strict=True):
@@ -98,8 +96,6 @@ class Annealer:
             start = islands.front.best(_LADDER * self._price(self.problem))
             for chain in islands.chains[::2]:
                 chain.program = islands.front.program(start)
-            for chain, program in zip(islands.chains[1::2], cycle(starts)):
-                chain.program = program
             schedule = schedule._replace(sizes=(max(start, schedule.sizes[0]), schedule.sizes[1]))
             islands.seed_with(runner, seeds)
         if not self.is_exact:
@@ -162,6 +158,8 @@ class Annealer:
         elif self._is_noisy():
             problem = ensemble.robust_if_outliers(problem)
             members = self._ensemble(problem, np.arange(rows))
+        elif not self.is_exact:
+            budget.double()
         # An ensemble that was cut short must decide nothing.
         if budget.spent >= 1 or budget.is_stopped or self.is_exact:
             deciders = []
@@ -173,9 +171,7 @@ class Annealer:
         programs = self._seeds([*(member.front for member in members), self.pilot])
         lines = filter(self.space.grammar.allows, linear.seeds)
         programs += [*self._programs(seeds), *map(problem.program, lines)]
-        outers = (f for f in linear.starts if self.constraints.fits(f))
-        starts = list(map(problem.program, outers))
-        (front,) = self._stage([problem], chains, self._schedule(share), programs, starts)
+        (front,) = self._stage([problem], chains, self._schedule(share), programs)
 
         result = self._result(front, problem, limit)
         chosen = problem.formula(front.program(front.improving()[result.chosen]))

@@ -34,7 +34,7 @@ def count_constants(program: np.ndarray) -> int:
 def complexity(program: np.ndarray, rules: Rules) -> int:
     """Its size as printed, where constants may count for more."""
     size = len(program) + (rules.hyperparameters.constant_size - 1) * count_constants(program)
-    size += count_ops(program, SQUARE, SQUARE)
+    size += (rules.hyperparameters.square_size - 1) * count_ops(program, SQUARE, SQUARE)
     if rules.hyperparameters.term_size:  # There it is printed as 1/(1 + exp(x)).
         size += 2 * count_ops(program, TANH, TANH)
     for at in range(len(program)):

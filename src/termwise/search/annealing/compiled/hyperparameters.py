@@ -36,12 +36,13 @@ class Hyperparameters(NamedTuple):
     """In a plain term, for each product or ratio of columns; twice as much for their sum."""
     nesting_nats: float = 0.0
     """In a plain term, for a function of anything but one column."""
-    clipping_nats: float = 0.0
-    """For a floor or a ceiling round the whole."""
+    outer_nats: float = 0.0
+    """For a function round the whole, other than `exp`."""
     least_nat: float = 0.0
     """The least share of the loss that such a nat costs, however many the rows."""
+    square_size: int = 2
     constant_size: int = 1
-    """The nodes that a constant counts as, towards the size that a chain hovers round."""
+    """The nodes that a square and a constant count as. Only for laws do they differ from print."""
     prior_weight: float = 1.0
     """How many times the structural prior's excess over one nat a node is charged."""
     loo_weight: float = 2.0
@@ -63,6 +64,6 @@ PLAIN = Hyperparameters(
     term_size=15,
     interaction_nats=1.5,
     nesting_nats=2.0,
-    clipping_nats=10.0,
+    outer_nats=12.0,
     least_nat=0.001,
 )

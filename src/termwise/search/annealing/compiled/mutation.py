@@ -195,7 +195,8 @@ def mutate(
 ) -> int:
     """Write a changed copy of `parent`, and give its length.
 
-    A threshold is redrawn, a constant scaled; any other node is extended, replaced, or gives way to an operand.
+    A threshold is redrawn, and another constant scaled. Any other node is extended, replaced, or
+    gives way to an operand.
     """
     stream = mutator.stream
     chance, root = uniform(stream), below(stream, len(parent))

@@ -143,7 +143,8 @@ def plain_nats(program: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
     """The same for a whole program."""
     at = _root(program, rules)
     first = subtree_start(program, at)
-    nats = rules.hyperparameters.clipping_nats * count_ops(program[at + 1 :], MIN, MAX)
+    outers = count_ops(program[at + 1 :], MIN, MAX) + count_ops(program[at + 1 :], TANH, TANH)
+    nats = rules.hyperparameters.outer_nats * outers
     while at >= first:
         start, stop = next_term(program, at)
         nats += term_nats(program[start:stop], rules, stack)
