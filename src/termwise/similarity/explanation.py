@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from termwise.formula import Formula
-from termwise.formula.tree import Constant, substitute
+from termwise.formula.outer import split_outer
+from termwise.formula.tree import Constant, Variable, substitute
 from termwise.similarity.columns import SIDES
 from termwise.similarity.measures.catalogue import CATALOGUE, Batch
 from termwise.similarity.measures.contrasts import Contrast
@@ -81,14 +82,19 @@ class Explanation:
                     yield f"{'':22}only on the {side}: {', '.join(map(repr, items))}"
         yield "\nArithmetic"
         shown = {name: (Constant(float(f"{v:.3g}")),) for name, v in self.measures.items()}
-        for term in self.formula.terms:
+        tree, (start, stop) = self.formula.tree, split_outer(self.formula.tree)
+        inner = Formula(tree[start:stop])
+        for term in inner.terms:
             filled = (
                 f" = {Formula(substitute(term.tree, shown))}"
                 if term.size > 1 and term.variables
                 else ""
             )
             yield f"  {float(term.evaluate(self.measures)):+8.3f}  {term}{filled}"
-        yield f"  {float(self.formula.evaluate(self.measures)):8.3f}  in all"
+        yield f"  {float(inner.evaluate(self.measures)):8.3f}  in all"
+        if inner != self.formula:
+            outer = Formula((*tree[:start], Variable("total"), *tree[stop:]))
+            yield f"  {float(self.formula.evaluate(self.measures)):8.3f}  {outer}"
         if self.remark:
             yield self.remark
 

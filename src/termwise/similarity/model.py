@@ -169,7 +169,7 @@ class SimilarityModel:
         if np.equal(*pairs.identities()[0]):
             remark += "Identical texts get the top of the scale."
         elif not np.isclose(formula.evaluate(values), score):
-            remark += "The score is that sum, clipped to the scale."
+            remark += "The score is that value, clipped to the scale."
         used = {name: values[name] for name in formula.variables}
         limits, matches = self._formulas.limits, find_matches(units, formula)
         found = {
