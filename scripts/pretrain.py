@@ -24,9 +24,9 @@ from termwise.similarity.training import problem_of
 
 SETS = {"simlex999": 10, "men3000": 50, "stsb-train": 5}
 """Each set's top score."""
-TERMS = ("umbc + max(linked, gloss) + is_a", "min(lsa, 0.27)", "antonym")
-"""The default search found these, among the core measures and in 21 nodes. Its other seeds give
-other formulas that fit about as well, so only the coefficients are fitted here."""
+TERMS = (("umbc", "max(linked, gloss)", "is_a"), ("min(lsa, 0.27)",), ("antonym",))
+"""Each group shares a coefficient. A search among the core measures found these, and its other
+seeds give other formulas that fit about as well, so only the coefficients are fitted here."""
 
 
 def anchors(count: int = 1000) -> pd.DataFrame:
@@ -67,32 +67,34 @@ def common_scale(pairs: pd.DataFrame) -> np.ndarray:
     return np.polyval(lines["anchors"], (pairs["score"] - offset) / slope).clip(0, 1)
 
 
-def with_contrasts(likeness: str) -> Formula:
-    """Texts that differ in a negation or a symbol score under 0.7, and in a number under 0.84.
+def with_contrasts(likeness: str, agreement: str) -> Formula:
+    """A negation or a symbol takes 0.33 from texts that otherwise agree, and a number half that.
 
     This is set, not fitted: raters judged whether texts share a topic, and in their pairs a lone
-    negation is mostly incidental. A ceiling spares the pairs that are far apart anyway.
+    negation is mostly incidental. Squaring the agreement spares pairs that are far apart anyway.
     """
-    contrast = "max(max(polarity, symbols), amounts)"
-    return Formula.parse(f"min({likeness}, 1 - 0.3*{contrast}) - 0.03*{contrast}")
+    loss = f"0.33*{agreement}**2"
+    return Formula.parse(f"{likeness} - {loss}*max(polarity, symbols) - {loss}*amounts")
 
 
 def pretrain(pairs: pd.DataFrame) -> SimilarityModel:
     values = measure(pairs, [*CORE, "antonym", *FINDERS]).dropna()
     scores, weights = common_scale(pairs)[values.index], pairs["weight"].to_numpy()[values.index]
     columns = {name: column.to_numpy() for name, column in values.items()}
-    terms = np.column_stack([Formula.parse(term).evaluate(columns) for term in TERMS])
+    terms = np.column_stack([Formula.parse(" + ".join(group)).evaluate(columns) for group in TERMS])
     line = LinearRegression().fit(terms, scores, weights)
-    parts = (f"{factor:.3f}*({term})" for factor, term in zip(line.coef_, TERMS, strict=True))
+    parts = (
+        f"{c:.3f}*{term}" for c, group in zip(line.coef_, TERMS, strict=True) for term in group
+    )
     likeness = f"{' + '.join(parts)} + {line.intercept_:.3f}".replace("+ -", "- ")
     data = Dataset.plain(problem_of(columns, scores, weights), "score")
-    member = data.member(with_contrasts(likeness))
+    member = data.member(with_contrasts(likeness, "umbc"))
     main = replace(data.model("termwise", member, [member]), limits=(0.0, 1.0))
     # An unknown word is taken for an unrelated one, unless it is spelt much alike.
     strangers = pairs.eval("set == 'anchors' and score == 0")[values.index]
     unrelated = np.quantile(line.predict(terms[strangers]), 0.8)
     model = SimilarityModel()
-    model._fitted = Formulas(main, with_contrasts(f"max(square(ngram), {unrelated:.2f})"))
+    model._fitted = Formulas(main, with_contrasts(f"max(ngram**2, {unrelated:.2f})", "ngram"))
     return model
 
 

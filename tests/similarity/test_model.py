@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from io import StringIO
 from itertools import combinations
 
@@ -9,6 +10,8 @@ import pytest
 from scipy import stats
 
 from termwise import InputError, UnknownTermWarning, load
+from termwise.formula import Formula
+from termwise.search.plain import is_plain
 from termwise.similarity import SimilarityModel, measure
 from termwise.similarity.validation import assign_folds, correlate
 
@@ -30,6 +33,8 @@ def test_scores_are_symmetric_and_on_the_scale_and_the_model_reloads(
     predicted = model.predict(PAIRS)
     assert np.corrcoef(predicted, scores)[0, 1] > 0.97
     assert model.formula_.size <= 15
+    assert is_plain(model.fallback_)
+    assert is_plain(model.formula_) or method != "termwise"
     assert np.array_equal(predicted, model.predict([pair[::-1] for pair in PAIRS]))
     with pytest.warns(UnknownTermWarning):
         odd = model.predict(
@@ -102,6 +107,23 @@ def test_the_pretrained_formula_orders_pairs_sensibly_and_explains_itself():
     assert model.explain("bicycle", "car").matches[0].left_sense.startswith("bicycle")
     with pytest.warns(UnknownTermWarning):
         assert "Not in the taxonomy: qzxv" in str(model.explain("car", "qzxv"))
+
+
+def test_the_pretrained_formulas_are_plain():
+    model = SimilarityModel.pretrained()
+    assert is_plain(model.formula_)
+    assert is_plain(model.fallback_)
+
+
+def test_the_reasons_list_the_terms_inside_an_outer_function():
+    why = replace(
+        SimilarityModel.pretrained().explain("car", "bicycle"),
+        formula=Formula.parse("2*exp(3*lsa - umbc - 1)"),
+        measures={"lsa": 0.5, "umbc": 0.25},
+    )
+    lines = str(why).partition("Arithmetic\n")[2].splitlines()
+    assert [float(line.split()[0]) for line in lines] == [1.5, -0.25, -1, 0.25, 2.568]
+    assert lines[-1].endswith("2*exp(total)")
 
 
 def test_the_commands(command, animals, scores, tmp_path):
