@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks import data, harness
 from termwise import SymbolicClassifier, SymbolicRegressor
-from termwise.model.scores import LOSSES
+from termwise.losses import LOSSES
 
 FOLDS = 5
 BINARY = ("breast_cancer", "xor", "ring", "dear houses")

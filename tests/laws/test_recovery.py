@@ -53,7 +53,7 @@ def test_a_confirmed_law_needs_no_margin():
 def test_errors_that_grow_with_the_target(random):
     x = np.exp(random.uniform(0, 8, (60, 1)))
     y = 3 * x[:, 0] ** 2 * random.lognormal(0, 0.01, 60)
-    assert str(SymbolicRegressor().fit(x, y).formula_) == "3*square(x0)"
+    assert str(SymbolicRegressor().fit(x, y).formula_) == "3*x0**2"
 
 
 def test_keplers_third_law(command):

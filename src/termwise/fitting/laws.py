@@ -42,11 +42,9 @@ class Candidate(NamedTuple):
         return self._replace(formula=law.formula) if law and law.is_exact else None
 
 
-def as_law(found: LawResult, constraints: Constraints, has_groups: bool) -> Candidate | None:
-    """Among repeated measurements, only an exact formula is past the need for validation."""
+def as_law(found: LawResult, constraints: Constraints) -> Candidate | None:
     law, problem = found.law, found.noise_models[-1]
-    is_borne_out = found.is_confirmed or (found.is_close and constraints.is_safe(law.formula))
-    if not is_borne_out or (has_groups and not law.is_exact):
+    if not (found.is_confirmed or (found.is_close and constraints.is_safe(law.formula))):
         return None
     optimiser = ConstantOptimiser(law.formula, problem, constraints.is_monotonic, is_closed_form)
     return Candidate(

@@ -64,17 +64,23 @@ class Pipeline:
         found = None
         if self.seeks_laws:
             found = find_law(final, constraints, starts, result, context, random)
-        law = found and as_law(found, constraints, groups is not None)
+        law = found and as_law(found, constraints)
+        # Among repeated measurements, a law that is not exact must be as short as validation allows.
+        is_final = bool(law and (law.is_exact or groups is None))
 
         advises = self.seeks_laws and constraints.is_plain and final.loss.is_in_target_units
         share = 1 - _FREE_TRIAL_SHARE if advises else 1.0
-        if not (found and found.is_settled and law and law.beats(result.formulas)):
+        if not (found and found.is_settled and law and is_final and law.beats(result.formulas)):
             result = annealer.run(groups, as_seeds(found, constraints), share)
             if advises and not annealer.is_exact:
                 advice = self._advice(problem, result, random)
 
         size, front = postprocessor.front(result, context.budget)
-        if best := law and law.best_of(front, constraints):
+        if (
+            law
+            and (is_final or law.formula.size <= size)
+            and (best := law.best_of(front, constraints))
+        ):
             return finished_law(best, postprocessor), front, True
         if advice:
             warnings.warn(advice, DataWarning, stacklevel=2)

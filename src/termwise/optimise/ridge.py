@@ -8,8 +8,8 @@ from termwise.problem import Problem
 
 _PENALTIES = 10.0 ** np.arange(3.5, -8, -0.5)
 """On standardised columns, in rows' worth of evidence that a slope is zero."""
-_MOST_COLUMNS, _MOST_CELLS = 400, 2**21
-"""Beyond these, only the columns most like the target and the first rows are used."""
+_MOST_COLUMNS, _MOST_CELLS, _COMPONENT_ROWS = 400, 2**21, 1024
+"""Beyond these, only the first rows are used, and the principal components of the very first."""
 _ITERATIONS, _PATIENCE = 4, 4
 """Reweightings for each penalty, and the worse penalties after which no smaller is tried."""
 _LONGEST_STEP = 4.0
@@ -26,18 +26,27 @@ class Ridge(NamedTuple):
         return rows.shifted(self.intercept + self.slopes @ rows.columns)
 
 
+def _components(columns: np.ndarray) -> np.ndarray:
+    """They are chosen without the target, which would flatter the errors on rows left out."""
+    first = columns[:, :_COMPONENT_ROWS]
+    strengths, directions = (part[..., -_MOST_COLUMNS:] for part in np.linalg.eigh(first.T @ first))
+    is_real = strengths > 1e-12 * strengths[-1]
+    return (first @ directions[:, is_real] / np.sqrt(strengths[is_real])).T
+
+
 def fit_ridge(whole: Problem) -> Ridge:
     problem = whole.rows(slice(_MOST_CELLS // min(len(whole.names), _MOST_COLUMNS)))
     y, weights, loss = problem.y, problem.weights, problem.loss
-    centre, scale = problem.columns.mean(axis=1), problem.columns.std(axis=1) + 1e-300
+    centre, scale = problem.columns.mean(axis=1), problem.columns.std(axis=1)
+    scale[scale == 0] = np.inf
     standard = (problem.columns - centre[:, None]) / scale[:, None]
-    used = np.argsort(-np.abs(standard @ (y - y.mean())), kind="stable")[:_MOST_COLUMNS]
-    design = np.vstack([standard[used], np.ones(len(y))])
-    solution = np.r_[np.zeros(len(used)), loss.link(np.average(y, weights=weights))]
+    basis = _components(standard) if len(standard) > _MOST_COLUMNS else np.eye(len(standard))
+    design = np.vstack([basis @ standard, np.ones(len(y))])
+    solution = np.r_[np.zeros(len(basis)), loss.link(np.average(y, weights=weights))]
     fits: list[tuple[float, np.ndarray, np.ndarray]] = []
     gram = (design * weights) @ design.T
     for penalty in _PENALTIES:
-        penalties = np.r_[np.full(len(used), penalty), 1e-9]
+        penalties = np.r_[np.full(len(basis), penalty), 1e-9]
         for _ in range(1 if loss.is_quadratic else _ITERATIONS):
             values = problem.shifted(solution @ design)
             _, roots, steps = loss.rescaled_to(y, values).step(y, values)
@@ -56,6 +65,5 @@ def fit_ridge(whole: Problem) -> Ridge:
         if worse >= _PATIENCE and not loss.is_quadratic:
             break
     _, solution, left_out = min(fits, key=lambda fit: fit[0])
-    slopes = np.zeros(len(centre))
-    slopes[used] = solution[:-1] / scale[used]
+    slopes = solution[:-1] @ basis / scale
     return Ridge(slopes, float(solution[-1] - slopes @ centre), left_out)

@@ -14,21 +14,29 @@ from termwise.losses import Loss
 from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
 
-_ROWS, _COLLINEAR = 4096, 1e-12
+_ROWS, _COLUMNS, _COLLINEAR = 4096, 1000, 1e-12
 _CLEARLY, _CLOSE = 0.8, 1.02
 """Ridge clearly wins at this share of a rival's deviance. Within that factor, two are tied."""
 
 
 def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
     """By forward selection against the ridge's own values, smallest first."""
-    used = np.flatnonzero(ridge.slopes)
+    used = np.argsort(-np.abs(ridge.slopes) * problem.columns.std(axis=1), kind="stable")[:_COLUMNS]
     values = ridge.intercept + ridge.slopes @ problem.columns
     weights = problem.weights * problem.loss.step(problem.y, problem.shifted(values))[1] ** 2
+    if not (np.ptp(problem.y) and np.ptp(values) and weights.max() > 0):
+        return []
+    weights /= weights.max()
     centres = np.average(problem.columns[used], axis=1, weights=weights)
     design = (problem.columns[used] - centres[:, None]) * np.sqrt(weights)
-    gram = design @ design.T
-    products, left, chosen, path = gram @ ridge.slopes[used], gram.copy(), [], []
-    shared, mean = products.copy(), np.average(values, weights=weights)
+    gram, mean = design @ design.T, np.average(values, weights=weights)
+    products, left, chosen, path = (
+        design @ ((values - mean) * np.sqrt(weights)),
+        gram.copy(),
+        [],
+        [],
+    )
+    shared = products.copy()
     while (is_free := left.diagonal() > _COLLINEAR * gram.diagonal()).any():
         chosen.append(k := int(np.argmax(is_free * shared**2 / (np.abs(left.diagonal()) + 1e-300))))
         slopes = np.linalg.solve(gram[np.ix_(chosen, chosen)], products[chosen])

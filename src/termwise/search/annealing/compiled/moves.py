@@ -97,7 +97,7 @@ def _choose_plainly(model: np.ndarray, mover: MoveBuffers, rules: Rules) -> _Edi
         move, site = (WRAP, last) if outer < 0 else (DROP, outer + below(stream, last + 1 - outer))
     elif move == PLUS and uniform(stream) < rules.hyperparameters.at_root:
         site = root
-    else:
+    elif move != DROP or not ADD <= model[site]["op"] <= SUB:
         start, stop = next_term(model, root)
         while start > site:
             start, stop = next_term(model, start - 1)

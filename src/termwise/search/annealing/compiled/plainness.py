@@ -36,7 +36,7 @@ _STEEPEST = 3.0
 """The most deviation of a curve's argument. Beyond it, the curve stands for a step."""
 _MOST_OFFSET, _MOST_SWING = 20.0, 3.0
 """A curved term's mean and deviation, in the whole sum's deviations. More would have to cancel."""
-_FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
+_FEWEST_ROWS = 5
 """On each side of a threshold."""
 
 
@@ -159,7 +159,7 @@ def _is_supported(operand: np.ndarray, limit: float, rows: int, mutator: Mutatio
     for k in range(rows):
         above += int(mutator.values[k] > limit)
         below += int(mutator.values[k] < limit)
-    return min(above, below) >= min(max(_FEWEST_ROWS, _LEAST_SHARE * rows), max(rows // 6, 3))
+    return min(above, below) >= min(_FEWEST_ROWS, max(rows // 6, 3))
 
 
 @device_function
