@@ -143,7 +143,7 @@ def test_the_options_on_the_command_line(command, tmp_path, random):
     out = command(*fitting, *options, "--calibrate", 0.25)[1]
     assert all(part in out for part in ("never rises as 'a'", "huber", "150 unseen", "450 rows"))
     assert command("predict", model, data, "--coverage", 0.9)[1].startswith("prediction,low,high\n")
-    assert "+/-" in command("show", model)[1].partition("ConstantOptimiser")[2]
+    assert "+/-" in command("show", model)[1].partition("Constants")[2]
     X.assign(y=3 * np.exp(-X.a / 2) + random.normal(0, 0.05, 600)).to_csv(new := tmp_path / "new")
     assert "600 unseen" in command("calibrate", model, new)[1]
     assert "exp" in command(*fitting, "--warm-start", model, "--max-iter", 8)[1]

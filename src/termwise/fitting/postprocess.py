@@ -9,11 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from termwise.data.dataset import Dataset
-from termwise.fitting.readability import readable, tidied
+from termwise.fitting.readability import is_bare, readable, tidied, with_coefficient
 from termwise.formula import Formula
 from termwise.formula.outer import split_outer
 from termwise.formula.printer import write
-from termwise.formula.tree import Constant, total
+from termwise.formula.tree import Constant, terms, total
+from termwise.search.plain import MOST_NODES
 from termwise.model import Member
 from termwise.model.contributions import term_importances
 from termwise.optimise.least_squares import ConstantOptimiser
@@ -92,7 +93,7 @@ class Postprocessor:
         for formula in (self._simpler(raw), constraints.grammar.respelled(raw)):
             if not (constraints.grammar.allows(formula) and constraints.is_safe(formula)):
                 continue
-            formula = self._rounded(formula, iterations)
+            formula = self._rounded(self._with_coefficients(formula), iterations)
             while (simpler := self._simpler(formula)).size < formula.size:
                 if not constraints.is_safe(simpler):  # A constant became 0 or 1.
                     break
@@ -108,16 +109,25 @@ class Postprocessor:
         start, stop = split_outer(tree := formula.tree)
         inner = Formula(tree[start:stop])
         sizes = term_importances({"": inner}, self.examples)
-        terms = sorted((term.tree for term in inner.terms), key=lambda term: sizes[write(term)])
+        parts = sorted((term.tree for term in inner.terms), key=lambda term: sizes[write(term)])
         least = ConstantOptimiser(formula, self.problem).fit(1)[1]
-        for term in [t for t in terms if 0 < sizes[write(t)] < _SMALL_TERM * sum(sizes.values())]:
-            rest = [other for other in terms if other is not term]
+        for term in [t for t in parts if 0 < sizes[write(t)] < _SMALL_TERM * sum(sizes.values())]:
+            rest = [other for other in parts if other is not term]
             trial = Formula(tree[:start] + total(rest) + tree[stop:])
             optimiser = ConstantOptimiser(trial, self.problem, self.constraints.is_safe)
             values, error, _ = optimiser.fit(2)
             if error < (1 + _LEAST_GAIN) * least:
-                formula, terms, least = optimiser.formula(values), rest, error
+                formula, parts, least = optimiser.formula(values), rest, error
         return formula
+
+    def _with_coefficients(self, formula: Formula) -> Formula:
+        """In a plain formula, each term that lacks one gets a coefficient while there is room."""
+        start, stop = split_outer(tree := formula.tree)
+        parts, room = terms(tree[start:stop]), self.constraints.max_size - formula.size
+        for k, term in enumerate(parts if self.constraints.is_plain else ()):
+            if room >= 2 and len(term) + 2 <= MOST_NODES - term.count("square") and is_bare(term):
+                parts[k], room = with_coefficient(term), room - 2
+        return Formula(tree[:start] + total(parts) + tree[stop:])
 
     def _readable(self, formula: Formula) -> Formula:
         """Respelling makes long coefficients, which are rounded again round the fixed centres."""

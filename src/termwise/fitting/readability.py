@@ -68,6 +68,20 @@ def _term(coefficient: float, rest: Tree) -> Tree:
     return _product([(Constant(coefficient),), *filter(None, [first, *others])])
 
 
+def is_bare(term: Tree) -> bool:
+    """Whether it varies, and has no coefficient."""
+    while term[-1] == "div":
+        term = term[: starts(term)[-2]]
+    coefficient, rest = _split(term)
+    return bool(rest) and abs(coefficient) == 1
+
+
+def with_coefficient(term: Tree) -> Tree:
+    """The bare term times 1, as a constant that can be fitted."""
+    sign, rest = _split(term)
+    return _term(sign * np.nextafter(1.0, 2).item(), rest)
+
+
 def _sum(parts: Terms) -> Tree:
     merged: dict[Tree, float] = {}
     for coefficient, rest in sorted(parts, key=lambda term: not term[1]):

@@ -15,8 +15,11 @@ from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
 
 _ROWS, _COLUMNS, _COLLINEAR = 4096, 1000, 1e-12
-_CLEARLY, _CLOSE = 0.8, 1.02
-"""Ridge clearly wins at this share of a rival's deviance. Within that factor, two are tied."""
+_TIE, _CLEARLY, _CLEARLY_BINARY = 1.02, 0.8, 0.98
+"""Deviances within the first factor are tied. Ridge clearly wins at these shares of a rival's."""
+_GAP = 0.002
+"""The share of the deviance by which a shorter line may fall short of the ridge."""
+_SURE = 1e-9
 
 
 def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
@@ -74,11 +77,15 @@ class LinearFormulas(NamedTuple):
         path = _path(problem, ridge := fit_ridge(problem), max_size)
         return cls(problem, ridge, path, [*path[::-2], *_log_path(problem, max_size)[::-2]])
 
-    @property
-    def soft_targets(self) -> Problem:
-        """The ridge's values, as targets for a squared error."""
-        values = self.ridge.intercept + self.ridge.slopes @ self.problem.columns
-        return replace(self.problem, y=values, loss=Loss(), offsets=None)
+    def soft_targets(self, line: Formula) -> Problem:
+        """Rows that lead a fit to the ridge's constants, and to as many digits as the real ones."""
+        problem, values = self.problem, self.ridge.values(self.problem)
+        if not problem.loss.is_in_target_units:
+            return replace(problem, y=np.clip(problem.loss.mean(values), _SURE, None) * (1 - _SURE))
+        design = np.array([np.ones(len(values)), *(problem.by_name[x.key] for x in line.leaves)]).T
+        roots, residuals = np.sqrt(problem.weights), problem.y - values
+        slopes = np.linalg.lstsq(design * roots[:, None], residuals * roots)[0]
+        return replace(problem, y=problem.y - design @ slopes, loss=Loss())
 
     def better_than(self, rival: Formula, unseen: np.ndarray | None) -> Formula | None:
         """A line, if ridge does better on rows left out than the rival does on its own rows, or
@@ -86,15 +93,17 @@ class LinearFormulas(NamedTuple):
         problem = self.problem
         loss = problem.loss.rescaled_to(problem.y, self.ridge.left_out)
 
-        def deviance(values: np.ndarray) -> float:
+        def deviance(values: np.ndarray, y: np.ndarray = problem.y) -> float:
             with np.errstate(all="ignore"):
-                return float(problem.weights @ loss.step(problem.y, values[: len(problem.y)])[0])
+                return float(problem.weights @ loss.step(y, values[: len(y)])[0])
 
-        bar = max(
-            deviance(problem.values(rival)), 0 if unseen is None else _CLEARLY * deviance(unseen)
-        )
-        if not self.path or not deviance(self.ridge.left_out) < bar / _CLOSE:
+        bar = deviance(problem.values(rival)) / _TIE
+        if unseen is not None:
+            bar = max(bar, deviance(unseen) * (_CLEARLY_BINARY if loss.is_binary else _CLEARLY))
+        if not self.path or not deviance(self.ridge.left_out) < bar:
             return None
-        deviances = np.array([deviance(problem.values(line)) for line in self.path])
-        shortest = int(np.argmax(deviances <= _CLOSE * deviances.min()))
-        return self.path[shortest] if deviances[shortest] < bar / _CLOSE else None
+        soft = loss.mean(values := self.ridge.values(problem))
+        gaps = np.array([deviance(problem.values(line), soft) for line in self.path])
+        gaps -= deviance(values, soft)
+        line = self.path[int(np.argmax(gaps <= max(gaps.min(), _GAP * deviance(values))))]
+        return line if deviance(problem.values(line)) < bar else None

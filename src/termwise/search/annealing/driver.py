@@ -29,6 +29,7 @@ from termwise.selection.description_length import node_price
 _START_SIZE = 5
 _ALWAYS_NOISY_ROWS, _NOISY_SHARE = 500, 0.3
 """A larger table is noisy if the pilot run leaves that share of its variance."""
+_LEAST_FORM_WEIGHT = 0.25
 _PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
 """The pilot run ends at the first of these."""
 _PILOT_CHAINS, _PILOT_SIZE, _PILOT_MIGRATIONS = 2, 40, 12
@@ -144,13 +145,27 @@ class Annealer:
             return False
         if len(problem.y) <= _ALWAYS_NOISY_ROWS or problem.loss.is_binary:
             return True
+        return self._unexplained > _NOISY_SHARE
+
+    @property
+    def _unexplained(self) -> float:
+        """The share of the loss that the pilot run left."""
         losses = [self.pilot.loss(size) for size in self.pilot.improving()]
-        return losses[-1] > _NOISY_SHARE * losses[0]
+        return losses[-1] / losses[0] if losses else 1.0
+
+    def _price_forms(self) -> None:
+        """By the real rows, since synthetic ones cannot show that a form is needed; and less where
+        there is little noise for a form to fit by chance."""
+        tuning, rows = self.space.hyperparameters, len(self.problem.y)
+        weight = np.clip(self._unexplained / _NOISY_SHARE, _LEAST_FORM_WEIGHT, 1)
+        nat = float(weight * max(tuning.form_nat, node_price(rows)))
+        self.space = replace(self.space, hyperparameters=tuning._replace(form_nat=nat))
 
     def run(
         self, groups: np.ndarray | None, seeds: Sequence[Formula] = (), share: float = 1.0
     ) -> SearchResult:
         """With that share of what is left. Rows of one group are repeated measurements."""
+        self._price_forms()
         problem, limit, chains = self.problem, math.inf, self.context.chains
         rows, budget, members = len(problem.y), self.context.budget, []
         if groups is not None:
@@ -167,6 +182,7 @@ class Annealer:
             limit = ensemble.one_standard_error_size(problem, groups, members)
         elif members and (taught := distillation.with_soft_targets(problem, members, self.random)):
             problem, chains = taught, chains // 2
+            limit = limit if problem.loss.is_binary else ensemble.size_limit(members, rows)
         linear = LinearFormulas.of(self.problem, self.space.max_size)
         programs = self._seeds([*(member.front for member in members), self.pilot])
         lines = filter(self.space.grammar.allows, linear.seeds)
@@ -184,7 +200,7 @@ class Annealer:
             path = linear.path[: linear.path.index(line) + 1]
             formulas = [result.formulas[0], *map(self.rescaling.restore, path)]
             return SearchResult(
-                formulas, len(formulas) - 1, self.rescaling.original(linear.soft_targets)
+                formulas, len(formulas) - 1, self.rescaling.original(linear.soft_targets(line))
             )
         if len(problem.y) > rows:
             soft = replace(problem, loss=self.problem.loss)

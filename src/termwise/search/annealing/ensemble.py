@@ -16,6 +16,8 @@ FEWEST_ROWS = 30
 _FOLDS = 8
 _EXTREME = 4.5
 """Deviations from the mean, which a few hundred normal values all but never reach."""
+_CORE_SIZE = 5
+"""A distilled formula may have twice the members' usual size, less this."""
 
 
 class Member(NamedTuple):
@@ -37,6 +39,12 @@ def robust_if_outliers(problem: Problem) -> Problem:
     if problem.loss.is_quadratic and is_extreme:
         return replace(problem, loss=Loss("huber", width=HUBER))
     return problem
+
+
+def size_limit(members: Sequence[Member], rows: int) -> int:
+    """Beyond this, a distilled formula copies the members' accidents."""
+    usual = int(np.median([front.best(node_price(rows)) for front, _ in members]))
+    return max(usual, 2 * usual - _CORE_SIZE)
 
 
 def chosen_formulas(problem: Problem, members: Sequence[Member]) -> list[Formula]:

@@ -35,11 +35,11 @@ class Hyperparameters(NamedTuple):
     interaction_nats: float = 0.0
     """In a plain term, for each product or ratio of columns; twice as much for their sum."""
     nesting_nats: float = 0.0
-    """In a plain term, for a function of anything but one column."""
+    """In a plain term, for a function or divisor of anything but one column, beyond half as much."""
     outer_nats: float = 0.0
     """For a function round the whole, other than `exp`."""
-    least_nat: float = 0.0
-    """The least share of the loss that such a nat costs, however many the rows."""
+    form_nat: float = 0.0
+    """The share of the loss that one of those nats costs. The driver raises it on few rows."""
     square_size: int = 2
     constant_size: int = 1
     """The nodes that a square and a constant count as. Only for laws do they differ from print."""
@@ -62,8 +62,8 @@ PLAIN = Hyperparameters(
     operator_weights=2,
     min_support=5.0,
     term_size=15,
-    interaction_nats=1.5,
+    interaction_nats=2.5,
     nesting_nats=2.0,
     outer_nats=12.0,
-    least_nat=0.001,
+    form_nat=0.001,
 )

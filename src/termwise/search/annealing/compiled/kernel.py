@@ -77,7 +77,7 @@ def anneal(
         size = complexity(candidate, rules)
         log_prior = settings.prior_weight * nat * excess_nats(candidate, rules, stack)
         if settings.term_size:
-            log_prior += max(nat, settings.least_nat) * plain_nats(candidate, rules, stack)
+            log_prior += settings.form_nat * plain_nats(candidate, rules, stack)
             if log_prior == np.inf:
                 continue
         goal = np.exp(threshold - parsimony * size - log_prior - usual_optimism)

@@ -36,6 +36,8 @@ _STEEPEST = 3.0
 """The most deviation of a curve's argument. Beyond it, the curve stands for a step."""
 _MOST_OFFSET, _MOST_SWING = 20.0, 3.0
 """A curved term's mean and deviation, in the whole sum's deviations. More would have to cancel."""
+_BARE_NATS = 3.0
+"""A coefficient of exactly 1 is an accident of the units, so leaving one out may save nothing."""
 _FEWEST_ROWS = 5
 """On each side of a threshold."""
 
@@ -103,6 +105,8 @@ def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
             nats += settings.interaction_nats * (2 if op == ADD or op == SUB else 1)
         if op == DIV and b & _YES_OR_NO:
             return np.inf
+        if op == DIV and b:
+            nats += settings.nesting_nats * (1.5 if b & _FUNCTION else 0.5)
         if not ADD <= op <= DIV:
             is_transcendental = rules.is_transcendental[op] or op == POW
             if holds & (_YES_OR_NO | _NESTED) or (b and not is_call(op)):
@@ -114,7 +118,7 @@ def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
             )
             if op == GREATER and (holds & _FUNCTION or is_scaled):
                 return np.inf
-            nats += settings.nesting_nats if holds & (_FUNCTION | _MIXED) else 0.0
+            nats += settings.nesting_nats * (1.5 if holds & (_FUNCTION | _MIXED) else 0.5)
             holds |= _NESTED if holds & _FUNCTION else _FUNCTION
             holds |= _TRANSCENDENTAL if is_transcendental else 0
             holds |= _YES_OR_NO if op == GREATER else 0
@@ -131,6 +135,16 @@ def next_term(program: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @inline
+def _has_coefficient(term: np.ndarray) -> bool:
+    found = term[len(term) - 1]["op"] == CONSTANT or term[len(term) - 1]["op"] == EXP
+    for at in range(2, len(term)):
+        if MUL <= term[at]["op"] <= DIV:
+            left = subtree_start(term, at - 1) - 1
+            found |= term[at - 1]["op"] == CONSTANT or term[left]["op"] == CONSTANT
+    return found
+
+
+@inline
 def _root(program: np.ndarray, rules: Rules) -> int:
     """A function of a single term is only a part of that term."""
     root, outer = sum_root(program)
@@ -143,11 +157,13 @@ def plain_nats(program: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
     """The same for a whole program."""
     at = _root(program, rules)
     first = subtree_start(program, at)
-    outers = count_ops(program[at + 1 :], MIN, MAX) + count_ops(program[at + 1 :], TANH, TANH)
+    outer = program[at + 1 :]
+    outers = count_ops(outer, DIV, MAX) + count_ops(outer, TANH, TANH)
     nats = rules.hyperparameters.outer_nats * outers
     while at >= first:
         start, stop = next_term(program, at)
         nats += term_nats(program[start:stop], rules, stack)
+        nats += 0.0 if _has_coefficient(program[start:stop]) else _BARE_NATS
         at = start - 1
     return nats
 

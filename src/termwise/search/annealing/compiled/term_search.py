@@ -174,7 +174,9 @@ def evolve(
                 max(left + problem.base, 1e-6 * problem.squares)
             ) + problem.parsimony * len(term)
             if mutator.is_plain:
-                loss += nat * term_nats(term, buffers.rules, buffers.tape.starts)
+                loss += buffers.rules.hyperparameters.form_nat * term_nats(
+                    term, buffers.rules, buffers.tape.starts
+                )
             loss += nat * excess_nats(term, buffers.rules, buffers.tape.starts)
             shape = _shape(term)
             place = _place(losses, shapes, alive, shape)
