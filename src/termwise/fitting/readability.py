@@ -125,13 +125,13 @@ def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[T
         if abs(centre) > _FAR_ORIGIN * deviation > 0:
             centre = _number(rest[-2:-1]) or centre
             inner = (
-                (*_less(rest[:-2], centre), Constant(0.0), "min")
+                (*_scaled(rest[:-2], 1, -centre), Constant(0.0), "min")
                 if rest[1:]
                 else _less(rest, centre)
             )
             yield [(coefficient, inner), (coefficient * centre, ())]
     elif rest[-1] == "max" and (threshold := _number(rest[-2:-1])):
-        hinge = (*_less(rest[:-2], threshold), Constant(0.0), "max")
+        hinge = (*_scaled(rest[:-2], 1, -threshold), Constant(0.0), "max")
         yield [(coefficient, hinge), (coefficient * threshold, ())]
     elif rest[-1] == "tanh":
         size, inside = abs(coefficient), _scaled(rest[:-1], -2.0 if coefficient > 0 else 2.0)

@@ -29,7 +29,7 @@ from termwise.selection.description_length import node_price
 _START_SIZE = 5
 _ALWAYS_NOISY_ROWS, _NOISY_SHARE = 500, 0.3
 """A larger table is noisy if the pilot run leaves that share of its variance."""
-_LEAST_FORM_WEIGHT = 0.25
+_LEAST_FORM_WEIGHT = 0.2
 _PILOT_SHARE, _PILOT_SECONDS, _PILOT_STEPS = 0.05, 0.15, 4000
 """The pilot run ends at the first of these."""
 _PILOT_CHAINS, _PILOT_SIZE, _PILOT_MIGRATIONS = 2, 40, 12
@@ -176,11 +176,14 @@ class Annealer:
         elif not self.is_exact:
             budget.double()
         # An ensemble that was cut short must decide nothing.
-        if budget.spent >= 1 or budget.is_stopped or self.is_exact:
-            deciders = []
-        elif (deciders := members) and groups is not None:
+        is_decisive = (
+            bool(members) and budget.spent < 1 and not (budget.is_stopped or self.is_exact)
+        )
+        if is_decisive and groups is not None:
             limit = ensemble.one_standard_error_size(problem, groups, members)
-        elif members and (taught := distillation.with_soft_targets(problem, members, self.random)):
+        elif is_decisive and (
+            taught := distillation.with_soft_targets(problem, members, self.random)
+        ):
             problem, chains = taught, chains // 2
             limit = limit if problem.loss.is_binary else ensemble.size_limit(members, rows)
         linear = LinearFormulas.of(self.problem, self.space.max_size)
@@ -191,7 +194,7 @@ class Annealer:
 
         result = self._result(front, problem, limit)
         chosen = problem.formula(front.program(front.improving()[result.chosen]))
-        unseen = ensemble.out_of_fold(self.problem, deciders) if deciders else None
+        unseen = ensemble.out_of_fold(self.problem, members) if is_decisive else None
         if (
             groups is None
             and not self.space.signs.size
@@ -208,7 +211,7 @@ class Annealer:
         return result
 
     def refine_guess(self) -> SearchResult:
-        """With what is left of the budget, a few chains that start from the guess."""
+        """With what is left of the budget, one chain that starts from the guess."""
         (front,) = self._stage([self.problem], 1, self._schedule()._replace(climb=_ENSEMBLE_CLIMB))
         return self._result(front, self.problem)
 
