@@ -14,7 +14,6 @@ from termwise.formula import Formula
 from termwise.formula.outer import split_outer
 from termwise.formula.printer import write
 from termwise.formula.tree import Constant, terms, total
-from termwise.search.plain import MOST_NODES
 from termwise.model import Member
 from termwise.model.contributions import term_importances
 from termwise.optimise.least_squares import ConstantOptimiser
@@ -24,6 +23,7 @@ from termwise.problem import Problem
 from termwise.runtime.budget import Budget
 from termwise.search.annealing import SearchResult
 from termwise.search.constraints import Constraints
+from termwise.search.plain import MOST_NODES
 from termwise.selection.closed_forms import is_closed_form
 
 _STEP = 1.05

@@ -87,16 +87,21 @@ class LinearFormulas(NamedTuple):
         slopes = np.linalg.lstsq(design * roots[:, None], residuals * roots)[0]
         return replace(problem, y=problem.y - design @ slopes, loss=Loss())
 
+    def _deviance(self, values: np.ndarray, y: np.ndarray | None = None) -> float:
+        problem = self.problem
+        loss = problem.loss.rescaled_to(problem.y, self.ridge.left_out)
+        with np.errstate(all="ignore"):
+            deviances = loss.step(problem.y if y is None else y, values[: len(problem.y)])[0]
+        return float(problem.weights @ deviances)
+
+    def rivals(self, unseen: np.ndarray) -> bool:
+        """Whether ridge does as well as these values, on rows that neither had seen."""
+        return self._deviance(self.ridge.left_out) < _TIE * self._deviance(unseen)
+
     def better_than(self, rival: Formula, unseen: np.ndarray | None) -> Formula | None:
         """A line, if ridge does better on rows left out than the rival does on its own rows, or
         clearly better than the `unseen` values of formulas like the rival."""
-        problem = self.problem
-        loss = problem.loss.rescaled_to(problem.y, self.ridge.left_out)
-
-        def deviance(values: np.ndarray, y: np.ndarray = problem.y) -> float:
-            with np.errstate(all="ignore"):
-                return float(problem.weights @ loss.step(y, values[: len(y)])[0])
-
+        problem, loss, deviance = self.problem, self.problem.loss, self._deviance
         bar = deviance(problem.values(rival)) / _TIE
         if unseen is not None:
             bar = max(bar, deviance(unseen) * (_CLEARLY_BINARY if loss.is_binary else _CLEARLY))
