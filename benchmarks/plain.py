@@ -1,4 +1,4 @@
-"""Default fits on real tables: their error beside the peers', their plainness and their stability."""
+"""Default fits on real tables: their error beside the peers', their plainness and stability."""
 
 import time
 import warnings

@@ -65,7 +65,7 @@ class Pipeline:
         if self.seeks_laws:
             found = find_law(final, constraints, starts, result, context, random)
         law = found and as_law(found, constraints)
-        # Among repeated measurements, a law that is not exact must be as short as validation allows.
+        # Among repeated measurements, an inexact law must be as short as validation allows.
         is_final = bool(law and (law.is_exact or groups is None))
 
         advises = self.seeks_laws and constraints.is_plain and final.loss.is_in_target_units

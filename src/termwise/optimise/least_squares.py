@@ -17,7 +17,9 @@ _PRECISION = 1e-14
 """Errors below this share of the target's size are float64 rounding."""
 _EXACT = 30
 """An error within this many times that is none."""
-_DAMPINGS = (1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 1.0, 1e2)
+_DAMPINGS = (1e-13, 1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0, 1e3)
+_CAUTIOUS = _DAMPINGS.index(1.0)
+"""From a rough start, a bold first step may gain a little and land in a worse basin."""
 _TOLERANCE, _DEVIANCE_TOLERANCE = 0.02, 3e-4
 """A fit ends once its error falls by less than this share. Most of a deviance cannot be removed."""
 
@@ -138,15 +140,20 @@ class ConstantOptimiser:
         """The best values, their error, and the linear picture there, if there are any to fit."""
         values, local = self.start if start is None else start, None
         tolerance = tolerance or (_TOLERANCE if self.loss.is_quadratic else _DEVIANCE_TOLERANCE)
+        rung, stride = (0, 3) if start is None else (_CAUTIOUS, 1)
         with np.errstate(all="ignore"):
             self._rescale_loss(values)
             error = self.error(values)
             for _ in range(iterations if len(values) and error < math.inf else 0):
                 local, before = self.linearise(values, error), error
-                for damping in _DAMPINGS:
-                    step = np.linalg.solve(local.H + damping * np.eye(len(values)), local.g)
+                for k in range(rung, len(_DAMPINGS), stride):
+                    step = np.linalg.solve(local.H + _DAMPINGS[k] * np.eye(len(values)), local.g)
                     if (trial := self.error(values + local.scales * step)) < error:
-                        values, error = values + local.scales * step, trial
+                        values, error, rung = (
+                            values + local.scales * step,
+                            trial,
+                            max(k - stride, 0),
+                        )
                         break
                 # Reweighting takes steps that are too short for a loss with straight sides.
                 while self.loss.is_robust and error < before:

@@ -13,7 +13,7 @@ _DRAWS, _STARTS, _SCREENING_ROWS = 4000, 8, 200
 """Values are drawn, the best by error and by shape are descended from, on this many rows."""
 _SCATTER = 1.2
 """The deviation of a draw's logarithm round the scale that it was drawn for."""
-_SCREENING_ITERATIONS, _ITERATIONS = 30, 1000
+_SCREENING_ITERATIONS, _ITERATIONS = 40, 2000
 _SCREENING_TOLERANCE, _TOLERANCE = 1e-4, 1e-14
 _TIE = 1.0001
 """Of starts whose errors are this close, the plainest is kept."""

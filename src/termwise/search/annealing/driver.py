@@ -175,18 +175,18 @@ class Annealer:
             members = self._ensemble(problem, np.arange(rows))
         elif not self.is_exact:
             budget.double()
+        linear, unseen = LinearFormulas.of(self.problem, self.space.max_size), None
         # An ensemble that was cut short must decide nothing.
-        is_decisive = (
-            bool(members) and budget.spent < 1 and not (budget.is_stopped or self.is_exact)
-        )
-        if is_decisive and groups is not None:
-            limit = ensemble.one_standard_error_size(problem, groups, members)
-        elif is_decisive and (
-            taught := distillation.with_soft_targets(problem, members, self.random)
-        ):
-            problem, chains = taught, chains // 2
-            limit = limit if problem.loss.is_binary else ensemble.size_limit(members, rows)
-        linear = LinearFormulas.of(self.problem, self.space.max_size)
+        if members and budget.spent < 1 and not (budget.is_stopped or self.is_exact):
+            unseen = ensemble.out_of_fold(self.problem, members)
+            if groups is not None:
+                limit = ensemble.one_standard_error_size(problem, groups, members)
+            elif taught := distillation.with_soft_targets(problem, members, self.random):
+                problem, chains = taught, chains // 2
+                # Where ridge does as well as the members, many weak effects are real.
+                if not (problem.loss.is_binary or linear.rivals(unseen)):
+                    limit = ensemble.size_limit(members, rows)
+
         programs = self._seeds([*(member.front for member in members), self.pilot])
         lines = filter(self.space.grammar.allows, linear.seeds)
         programs += [*self._programs(seeds), *map(problem.program, lines)]
@@ -194,17 +194,11 @@ class Annealer:
 
         result = self._result(front, problem, limit)
         chosen = problem.formula(front.program(front.improving()[result.chosen]))
-        unseen = ensemble.out_of_fold(self.problem, members) if is_decisive else None
-        if (
-            groups is None
-            and not self.space.signs.size
-            and (line := linear.better_than(chosen, unseen))
-        ):
-            path = linear.path[: linear.path.index(line) + 1]
-            formulas = [result.formulas[0], *map(self.rescaling.restore, path)]
-            return SearchResult(
-                formulas, len(formulas) - 1, self.rescaling.original(linear.soft_targets(line))
-            )
+        may_be_linear = groups is None and not self.space.signs.size
+        if may_be_linear and (line := linear.better_than(chosen, unseen)):
+            path = map(self.rescaling.restore, linear.path[: linear.path.index(line) + 1])
+            formulas, soft = [result.formulas[0], *path], linear.soft_targets(line)
+            return SearchResult(formulas, len(formulas) - 1, self.rescaling.original(soft))
         if len(problem.y) > rows:
             soft = replace(problem, loss=self.problem.loss)
             return result._replace(soft_targets=self.rescaling.original(soft))

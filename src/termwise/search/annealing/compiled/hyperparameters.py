@@ -35,7 +35,7 @@ class Hyperparameters(NamedTuple):
     interaction_nats: float = 0.0
     """In a plain term, for each product or ratio of columns; twice as much for their sum."""
     nesting_nats: float = 0.0
-    """In a plain term, for a function or divisor of anything but one column, beyond half as much."""
+    """A function or divisor costs half of this, and all of it again unless it is of a column."""
     outer_nats: float = 0.0
     """For a function round the whole, other than `exp`."""
     form_nat: float = 0.0
