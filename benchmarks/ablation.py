@@ -34,7 +34,7 @@ def fit(changes: dict, split: data.Split, seed: int) -> harness.Row:
     warnings.simplefilter("ignore", UserWarning)
     X, X_test = (pd.DataFrame(rows).rename(columns=str) for rows in (split.X, split.X_test))
     tuning = Hyperparameters(**changes)
-    options = Settings(max_iter=EDITS), Resources(seed, 1), None, tuning
+    options = Settings(style="free", max_iter=EDITS), Resources(seed, 1), None, tuning
     model = fit_default(Dataset.of(X, split.y), *options, seeks_laws=False)[0]
     pushed = (X[:50].assign(**{k: 3 * high - 2 * low}) for k, (low, high) in model.ranges.items()
               if X[k].dtype.kind in "if")  # fmt: skip
@@ -62,7 +62,7 @@ def main() -> None:
         for part, changes in WITHOUT.items()
     }
     whole = results.pop("nothing")
-    small = whole["rows"] <= Hyperparameters().ensemble_rows
+    small = whole["rows"] <= 500
 
     def ratio(rows: pd.DataFrame, column: str, among: pd.Series, most: float = 2) -> str:
         logs = np.log(np.clip((rows[column] / whole[column]).fillna(most), 1 / most, most))[among]

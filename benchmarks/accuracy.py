@@ -1,4 +1,4 @@
-"""The default search's test error against its peers' and the SGP-DT paper's.
+"""The free style's test error against its peers' and the SGP-DT paper's.
 
 Every fit has one thread. Ratios are of medians over the splits; their geometric means are of
 ratios clipped to 0.5..2, and leave out the two sets that follow known laws.
@@ -154,7 +154,12 @@ def main() -> None:
         return found
 
     if "large" in parts:
-        ours = run("large", partial(termwise, {"max_time": 3, "max_size": 100}), SETS, trials)
+        ours = run(
+            "large",
+            partial(termwise, {"style": "free", "max_time": 3, "max_size": 100}),
+            SETS,
+            trials,
+        )
         others = results([*LARGE, NO_SINES])
         errors = {name: harness.medians(rows, "rmse") for name, rows in others.items()}
         compare("100 nodes and 3 s; Operon and RILS-ROLS have 30 s", ours, errors)
@@ -164,7 +169,12 @@ def main() -> None:
             folder = harness.RESULTS if arguments.quick else harness.IMAGES
             plot(ours, others | results(["operon-25"]), folder / "fronts.png")
     if "small" in parts:
-        ours = run("small", partial(termwise, {"max_time": 3, "max_size": 25}), SETS, trials)
+        ours = run(
+            "small",
+            partial(termwise, {"style": "free", "max_time": 3, "max_size": 25}),
+            SETS,
+            trials,
+        )
         errors = {}
         for name, rows in results([*SMALL, NO_SINES]).items():
             if "front" in rows:
@@ -172,7 +182,12 @@ def main() -> None:
             errors[name] = harness.medians(rows, "rmse")
         compare("25 nodes and 3 s; the peers have 30 s", ours, errors)
     if "huge" in parts:
-        ours = run("huge", partial(termwise, {"max_time": 10, "max_size": 400}), data.PAPER, trials)
+        ours = run(
+            "huge",
+            partial(termwise, {"style": "free", "max_time": 10, "max_size": 400}),
+            data.PAPER,
+            trials,
+        )
         boosted = harness.medians(results(["lightgbm"])["lightgbm"], "rmse")
         compare("400 nodes and 10 s", ours, {"the paper's SGP-DT": PAPER_RMSE, "lightgbm": boosted})
     if "robust" in parts:

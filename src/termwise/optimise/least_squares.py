@@ -146,14 +146,14 @@ class ConstantOptimiser:
             error = self.error(values)
             for _ in range(iterations if len(values) and error < math.inf else 0):
                 local, before = self.linearise(values, error), error
+                stiffness = np.ones(len(values))
+                if start is not None:  # A constant that barely acts must not be thrown far.
+                    stiffness += (local.scales / (np.abs(values) + np.abs(start) + 1e-100)) ** 2
                 for k in range(rung, len(_DAMPINGS), stride):
-                    step = np.linalg.solve(local.H + _DAMPINGS[k] * np.eye(len(values)), local.g)
+                    step = np.linalg.solve(local.H + np.diag(_DAMPINGS[k] * stiffness), local.g)
                     if (trial := self.error(values + local.scales * step)) < error:
-                        values, error, rung = (
-                            values + local.scales * step,
-                            trial,
-                            max(k - stride, 0),
-                        )
+                        values, error = values + local.scales * step, trial
+                        rung = max(k - stride, 0)
                         break
                 # Reweighting takes steps that are too short for a loss with straight sides.
                 while self.loss.is_robust and error < before:
