@@ -96,7 +96,7 @@ def test_collinear_columns_do_as_well_as_under_ridge(random):
 def test_the_user_is_told_when_a_free_formula_is_far_better():
     y = np.abs(X.area / 50 - X.quality + X.year / 20 - 97 + np.log(X.income)) * X.quality + NOISE
     with pytest.warns(DataWarning, match='style="free"'):
-        plain = fit(y, max_iter=20_000, max_size=40)
+        plain = fit(y, max_iter="auto", max_size=40)
     free = fit(y, style="free", max_iter=20_000, max_size=40)
     assert free.model_.member.error < 0.8 * plain.model_.member.error
 

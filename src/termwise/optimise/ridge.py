@@ -12,6 +12,8 @@ _MOST_COLUMNS, _MOST_CELLS, _COMPONENT_ROWS = 400, 2**21, 1024
 """Beyond these, only the first rows are used, and the principal components of the very first."""
 _ITERATIONS, _PATIENCE = 4, 4
 """Reweightings for each penalty, and the worse penalties after which no smaller is tried."""
+_INTERPOLATING = 0.99
+"""At this mean leverage, the errors on rows left out are mostly rounding."""
 _LONGEST_STEP = 4.0
 """On the scale of a link."""
 
@@ -58,6 +60,8 @@ def fit_ridge(whole: Problem) -> Ridge:
                 step /= max(np.abs(step @ design).max() / _LONGEST_STEP, 1)
             solution = solution + step
         leverages = np.minimum(curvatures * np.sum(inverse @ design * design, axis=0), 1 - 1e-9)
+        if fits and leverages.mean() > _INTERPOLATING:
+            break
         moved = step @ design
         left_out = values + moved - (steps - moved) * leverages / (1 - leverages)
         fits.append((float(weights @ loss.step(y, left_out)[0]), solution, left_out))

@@ -105,16 +105,16 @@ def read_days(cells: Any, dialect: TableDialect, name: str, precedent: Precedent
     likely = [form for form in readings if failures[form] == min(failures.values())]
     if usual := precedent.conventions.dates:
         likely = [form for form in likely if _order(form) == usual] or likely
-    habit, best = likely[0], readings[likely[0]]
+    usual_form, best = likely[0], readings[likely[0]]
     for other in likely[1:]:
         if (differs := np.abs(readings[other] - best) > 0).any():
             row = int(differs.argmax())
             options = " or ".join(f"--dates {order}" for order in DATE_ORDERS)
             raise CellError(row, f"{texts[row]!r} can be read in two ways; give {options}")
     for row in np.flatnonzero(np.isnan(best) & np.asarray(cells.is_valid()))[:100].tolist():
-        if set(forms(texts[row])) - {habit}:
+        if set(forms(texts[row])) - {usual_form}:
             raise CellError(row, f"{texts[row]!r} is not written as the other dates are")
     if len(likely) == 1:
-        dialect.date_forms[name] = habit
-        dialect.shown.update(filter(None, [_order(habit)]))
-    return _in_century(best, dialect, name, precedent) if "%y" in habit else best
+        dialect.date_forms[name] = usual_form
+        dialect.shown.update(filter(None, [_order(usual_form)]))
+    return _in_century(best, dialect, name, precedent) if "%y" in usual_form else best

@@ -205,8 +205,8 @@ class Annealer:
         return result
 
     def refine_guess(self) -> SearchResult:
-        """With what is left of the budget, one chain that starts from the guess."""
-        (front,) = self._stage([self.problem], 1, self._schedule()._replace(climb=_ENSEMBLE_CLIMB))
+        """With what is left of the budget, a chain from the guess and a fresh one."""
+        (front,) = self._stage([self.problem], _PILOT_CHAINS, self._schedule())
         return self._result(front, self.problem)
 
 
