@@ -10,6 +10,7 @@ from benchmarks.plain_rules import faults
 from termwise import DataWarning, Formula, InputError, SymbolicClassifier, SymbolicRegressor
 from termwise.fitting.readability import readable, tidied
 from termwise.problem import Problem
+from termwise.search.linear_path import LinearFormulas
 from termwise.search.plain import is_plain
 from tests.strategies import NAMES, formulas
 
@@ -91,6 +92,16 @@ def test_collinear_columns_do_as_well_as_under_ridge(random):
         for each in (SymbolicRegressor(max_iter=3000), RidgeCV(np.logspace(-9, 1, 21)))
     )
     assert ours < 1.05 * peer
+
+
+def test_a_line_that_fills_its_size_is_centred_and_skips_rare_columns(random):
+    columns = np.vstack([random.normal(size=(6, 200)), np.arange(200) < 2])
+    y = columns.T @ [3, 2, 1, 1, 1, 1, 50] + random.normal(size=200)
+    columns[0] += 1e4
+    problem = Problem(tuple("abcdefg"), columns, y, np.ones(200))
+    line = LinearFormulas.of(problem, 17).path[-1]
+    assert "g" not in line.variables
+    assert "*(a - 10000)" in str(readable(line, problem, lambda f: f.size <= 17)).replace(",", "")
 
 
 def test_the_user_is_told_when_a_free_formula_is_far_better():

@@ -24,6 +24,7 @@ from termwise.runtime.budget import Budget
 from termwise.search.annealing import Hyperparameters
 from termwise.search.annealing.chain import ChainRunner
 from termwise.search.annealing.compiled.objective import excess_nats
+from termwise.search.annealing.compiled.plainness import term_nats
 from termwise.search.annealing.compiled.reparameterise import ABSORPTION, remove_redundant_constants
 from termwise.search.annealing.space import SearchSpace
 from termwise.search.domain import Domain
@@ -121,6 +122,22 @@ def test_the_compiled_search_charges_the_criterions_structure(formula):
     ).rules
     excess = run_excess(encode(formula.tree, names), rules, np.zeros(formula.size, np.int64))
     assert formula.size + excess == pytest.approx(structure_nats(formula, 30))
+
+
+@numba.njit
+def run_term_nats(term, rules, stack):
+    return term_nats(term, rules, stack)
+
+
+@pytest.mark.parametrize(("text", "is_plain"), [("a*b*b", True), ("a*b*a", False)])
+def test_a_plain_term_has_a_yes_or_no_once(text, is_plain, random):
+    columns = np.array([3.5 + 3.5 * (np.arange(150) % 2), *COLUMNS[1:]])
+    problem = Problem(NAMES, columns, COLUMNS[0], np.ones(150))
+    domain = Domain.around(problem, widened(columns, 1), widened(columns, 0), random)
+    settings = Hyperparameters()._replace(term_size=15)
+    rules = SearchSpace(domain, 9, settings, Settings().grammar, np.zeros((0, 2), int)).rules
+    nats = run_term_nats(encode(Formula.parse(text).tree, NAMES), rules, np.zeros(5, np.int64))
+    assert np.isfinite(nats) == is_plain
 
 
 def tightened(formula):

@@ -26,10 +26,14 @@ def _digest(content: bytes) -> str:
 
 @cache
 def _sources_digest(own: str) -> str:
-    """A kernel's callees are in its own folder, the engine, the operators or the losses."""
+    """A kernel's callees are in its own folder, the engine, the operators or the losses.
+
+    Some also read the limits of a plain formula.
+    """
     package = Path(__file__).parent.parent
     parts = (sorted((package / part).rglob("*.py")) for part in ("formula", "engine", own))
-    sources = [package / "losses.py", *(path for paths in parts for path in paths)]
+    sources = [package / "losses.py", package / "search" / "plain.py"]
+    sources += [path for paths in parts for path in paths]
     return _digest(b"".join(path.read_bytes() for path in sources))
 
 

@@ -19,10 +19,8 @@ from termwise.formula.tree import (
 )
 from termwise.optimise.rounding import shortest_within
 from termwise.problem import Problem
-from termwise.search.plain import opened_terms
+from termwise.search.plain import FAR_ORIGIN, opened_terms
 
-_FAR_ORIGIN = 20
-"""A column whose median is this many deviations from zero is counted from near its median."""
 _CENTRE_SLACK = 0.3
 """How many deviations from the median a round centre may lie."""
 
@@ -122,7 +120,7 @@ def _respellings(coefficient: float, rest: Tree, problem: Problem) -> Iterator[T
     factors = _factors(rest)
     if len(rest) == 1 or (rest[-1] == "min" and _number(rest[-2:-1]) is not None):
         centre, deviation, _ = usual(rest)
-        if abs(centre) > _FAR_ORIGIN * deviation > 0:
+        if abs(centre) > FAR_ORIGIN * deviation > 0:
             centre = _number(rest[-2:-1]) or centre
             inner = (
                 (*_scaled(rest[:-2], 1, -centre), Constant(0.0), "min")

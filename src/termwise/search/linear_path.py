@@ -13,6 +13,7 @@ from termwise.formula.tree import Constant, Tree, Variable, total
 from termwise.losses import Loss
 from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
+from termwise.search.plain import FAR_ORIGIN, FEWEST_ROWS
 
 _ROWS, _COLUMNS, _COLLINEAR = 4096, 1000, 1e-12
 _TIE, _CLEARLY, _CLEARLY_BINARY = 1.02, 0.8, 0.98
@@ -24,7 +25,10 @@ _SURE = 1e-9
 
 def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
     """By forward selection against the ridge's own values, smallest first."""
-    used = np.argsort(-np.abs(ridge.slopes) * problem.columns.std(axis=1), kind="stable")[:_COLUMNS]
+    columns, deviations = problem.columns, problem.columns.std(axis=1)
+    support = np.sum(columns != np.median(columns, axis=1, keepdims=True), axis=1)
+    used = np.argsort(-np.abs(ridge.slopes) * deviations, kind="stable")
+    used = used[support[used] >= min(FEWEST_ROWS, len(problem.y) // 6)][:_COLUMNS]
     values = ridge.intercept + ridge.slopes @ problem.columns
     weights = problem.weights * problem.loss.step(problem.y, problem.shifted(values))[1] ** 2
     if not (np.ptp(problem.y) and np.ptp(values) and weights.max() > 0):
@@ -47,7 +51,9 @@ def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
         numbers = [float(f"{v:.9g}") for v in (*slopes, mean - slopes @ centres[chosen])]
         leaves = [Variable.of(problem.names[at]) for at in used[chosen]]
         parts: list[Tree] = [(Constant(c), x, "mul") for c, x in zip(numbers, leaves, strict=False)]
-        if (formula := Formula(total([*parts, (Constant(numbers[-1]),)]))).size > max_size:
+        formula = Formula(total([*parts, (Constant(numbers[-1]),)]))
+        centring = 2 * np.sum(np.abs(centres[chosen]) > FAR_ORIGIN * deviations[used[chosen]])
+        if formula.size + centring > max_size:
             break
         path.append(formula)
         shared = shared - left[k] * shared[k] / left[k, k]

@@ -12,6 +12,10 @@ from termwise.formula.tree import Constant, Tree, bounds, leaves, starts, terms
 from termwise.selection.description_length import TRANSCENDENTAL
 
 MOST_COLUMNS, MOST_NODES = 3, 15
+FEWEST_ROWS = 5
+"""On each side of a threshold."""
+FAR_ORIGIN = 20
+"""A column that lies this many deviations from zero is counted from near its median."""
 _FEWEST_PERIODS = 1.5
 
 

@@ -27,10 +27,10 @@ from termwise.engine.programs import (
 from termwise.search.annealing.compiled.constraints import TANH
 from termwise.search.annealing.compiled.mutation import GREATER, moments, term_values
 from termwise.search.annealing.compiled.workspace import MutationBuffers, Rules
+from termwise.search.plain import FEWEST_ROWS, MOST_COLUMNS
 
 _VARIES, _YES_OR_NO, _TRANSCENDENTAL, _FUNCTION, _NESTED, _MIXED = 1, 2, 4, 8, 16, 32
 """What a subtree holds. The last two are a function within a function, and several variables."""
-_MOST_COLUMNS = 3
 _MOST_EXPONENT, _LEAST_EXPONENT = 6.0, 0.1
 _STEEPEST = 3.0
 """The most deviation of a curve's argument. Beyond it, the curve stands for a step."""
@@ -38,8 +38,6 @@ _MOST_OFFSET, _MOST_SWING = 20.0, 3.0
 """A curved term's mean and deviation, in the whole sum's deviations. More would have to cancel."""
 _BARE_NATS = 3.0
 """A coefficient of exactly 1 is an accident of the units, so leaving one out may save nothing."""
-_FEWEST_ROWS = 5
-"""On each side of a threshold."""
 
 
 @inline
@@ -73,15 +71,18 @@ def sum_root(program: np.ndarray) -> tuple[int, int]:
 
 
 @inline
-def _column_count(term: np.ndarray, sources: np.ndarray) -> int:
+def _has_plain_columns(term: np.ndarray, rules: Rules) -> bool:
+    """Few of them, and no yes or no twice."""
     count = 0
     for at in range(len(term)):
-        is_new = term[at]["op"] == VARIABLE
+        column, is_new = term[at]["column"], term[at]["op"] == VARIABLE
         for before in range(at if is_new else 0):
             if term[before]["op"] == VARIABLE:
-                is_new &= sources[term[before]["column"]] != sources[term[at]["column"]]
+                if term[before]["column"] == column and rules.is_yes_or_no[column]:
+                    return False
+                is_new &= rules.sources[term[before]["column"]] != rules.sources[column]
         count += int(is_new)
-    return count
+    return count <= MOST_COLUMNS
 
 
 @device_function
@@ -123,7 +124,7 @@ def term_nats(term: np.ndarray, rules: Rules, stack: np.ndarray) -> float:
             holds |= _TRANSCENDENTAL if is_transcendental else 0
             holds |= _YES_OR_NO if op == GREATER else 0
         stack[top] = holds
-    return nats if _column_count(term, rules.sources) <= _MOST_COLUMNS else np.inf
+    return nats if _has_plain_columns(term, rules) else np.inf
 
 
 @inline
@@ -175,7 +176,7 @@ def _is_supported(operand: np.ndarray, limit: float, rows: int, mutator: Mutatio
     for k in range(rows):
         above += int(mutator.values[k] > limit)
         below += int(mutator.values[k] < limit)
-    return min(above, below) >= min(_FEWEST_ROWS, max(rows // 6, 3))
+    return min(above, below) >= min(FEWEST_ROWS, max(rows // 6, 3))
 
 
 @device_function
