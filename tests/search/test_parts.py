@@ -45,6 +45,7 @@ run_sweep, run_tighten, run_bounded = map(
     callable_from_python, (residuals_and_jacobian, remove_redundant_constants, is_bounded)
 )
 run_excess = callable_from_python(excess_nats)
+run_term_nats = callable_from_python(term_nats)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
@@ -122,11 +123,6 @@ def test_the_compiled_search_charges_the_criterions_structure(formula):
     ).rules
     excess = run_excess(encode(formula.tree, names), rules, np.zeros(formula.size, np.int64))
     assert formula.size + excess == pytest.approx(structure_nats(formula, 30))
-
-
-@numba.njit
-def run_term_nats(term, rules, stack):
-    return term_nats(term, rules, stack)
 
 
 @pytest.mark.parametrize(("text", "is_plain"), [("a*b*b", True), ("a*b*a", False)])
