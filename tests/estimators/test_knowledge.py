@@ -28,7 +28,7 @@ def test_no_member_breaks_a_monotonic_constraint(seed, sign):
     random = np.random.default_rng(seed)
     p, q, r = random.normal(0, 2, 3)
     y = sign * X.a + np.sin(p * X.a + q * X.b) + r * X.c * np.cos(X.a) + random.normal(0, 0.1, 600)
-    y += 2 * X.c
+    y += 2 * (1 + abs(r)) * X.c  # A clear effect that no constraint forbids.
     found = fit(y, monotonic_cst={"a": sign, "b": 1}, max_iter=1500, max_size=30, random_state=seed)
     grids = np.meshgrid(*(np.linspace(X[n].min(), X[n].max(), 45) for n in NAMES), indexing="ij")
     assert len(found.front_) > 1
