@@ -126,6 +126,7 @@ def test_a_guess_that_is_not_plain_frees_the_style():
         ("3*max(year, 1985) - 5000", "3*max(year - 1985, 0) + 955"),
         ("3*max(year - 5, 1980) - 5000", "3*max(year - 1985, 0) + 940"),
         ("2*area*(quality + 20)", "50*area + 2*area*(quality - 5)"),
+        ("exp(0.1*year + pool - 196)", f"{np.exp(2.0)}*exp(pool + 0.1*(year - 1980))"),
         ("2*(area + 3*pool) + 1", "2*area + 6*pool + 1"),
         ("-4*tanh(0.5*quality - pool) + 5", "8/(1 + exp(quality - 2*pool)) + 1"),
         ("-2*min(area + pool, 90) + 7", "max(-2*area - 2*pool + 7, -173)"),

@@ -24,6 +24,9 @@ from termwise.search.plain import FAR_ORIGIN, opened_terms
 _CENTRE_SLACK = 0.3
 """How many deviations from the median a round centre may lie."""
 
+_MOST_FACTOR = 1e15
+"""Beyond this, an exponential's factor reads better as a constant within it."""
+
 Terms = list[tuple[float, Tree]]
 """Each term's coefficient, and the rest of it. The constant term has no rest."""
 
@@ -151,7 +154,7 @@ def _respelled(tree: Tree, problem: Problem, is_allowed: Callable[[Tree], bool])
     parts = [_split(term) for term in opened_terms(tree)]
     if not is_allowed(best := _sum(parts)):
         return tree
-    for term in [term for term in parts if term[1]]:
+    for term in sorted((term for term in parts if term[1]), key=lambda term: len(term[1]) > 1):
         others = [other for other in parts if other is not term]
         for better in _respellings(*term, problem):
             if is_allowed(trial := _sum(others + better)):
@@ -167,9 +170,10 @@ def _outer_respelled(tree: Tree, problem: Problem) -> Tree:
     if rest[-1] == "tanh":
         return _sum([*next(_respellings(factor, rest, problem)), (shift, ())])
     if rest[-1] == "exp":
-        inner = [_split(term) for term in opened_terms(rest[:-1])]
+        inner = [_split(term) for term in terms(rest[:-1])]
         factor *= float(np.exp(sum(c for c, part in inner if not part)))
-        return _sum([(factor, (*_sum([t for t in inner if t[1]]), "exp")), (shift, ())])
+        better = _sum([(factor, (*_sum([t for t in inner if t[1]]), "exp")), (shift, ())])
+        return better if 1 / _MOST_FACTOR < abs(factor) < _MOST_FACTOR else tree
     if rest[-1] in ("min", "max") and (limit := _number(rest[-2:-1])) is not None:
         name = "max" if (rest[-1] == "max") == (factor > 0) else "min"
         return (*_scaled(rest[:-2], factor, shift), Constant(factor * limit + shift), name)
@@ -193,15 +197,18 @@ def readable(formula: Formula, problem: Problem, is_allowed: Callable[[Formula],
 
     Each of those costs nodes, so it is done only where that is allowed.
     """
-    tree = formula.tree
+
+    def outside(tree: Tree) -> Tree:
+        if split_outer(tree) == (0, len(tree)):
+            return tree
+        return better if is_allowed(Formula(better := _outer_respelled(tree, problem))) else tree
+
     with np.errstate(all="ignore"):
-        if split_outer(tree) != (0, len(tree)):
-            tree = (
-                better if is_allowed(Formula(better := _outer_respelled(tree, problem))) else tree
-            )
-        start, stop = split_outer(tree)
+        start, stop = split_outer(tree := outside(formula.tree))
         before, after = tree[:start], tree[stop:]
         inner = _respelled(
             tree[start:stop], problem, lambda x: is_allowed(Formula(before + x + after))
         )
-    return Formula(before + inner + after)
+        tree = before + inner + after
+        # Centring leaves a new constant within an exponential.
+        return Formula(outside(tree) if "exp" in after else tree)

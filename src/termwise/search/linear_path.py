@@ -13,7 +13,7 @@ from termwise.formula.tree import Constant, Tree, Variable, total
 from termwise.losses import Loss
 from termwise.optimise.ridge import Ridge, fit_ridge
 from termwise.problem import Problem
-from termwise.search.plain import FAR_ORIGIN, FEWEST_ROWS
+from termwise.search.plain import FEWEST_ROWS, centring_nodes
 
 _ROWS, _COLUMNS, _COLLINEAR = 4096, 1000, 1e-12
 _TIE, _CLEARLY, _CLEARLY_BINARY = 1.02, 0.8, 0.98
@@ -25,9 +25,9 @@ _SURE = 1e-9
 
 def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
     """By forward selection against the ridge's own values, smallest first."""
-    columns, deviations = problem.columns, problem.columns.std(axis=1)
+    columns = problem.columns
     support = np.sum(columns != np.median(columns, axis=1, keepdims=True), axis=1)
-    used = np.argsort(-np.abs(ridge.slopes) * deviations, kind="stable")
+    used = np.argsort(-np.abs(ridge.slopes) * columns.std(axis=1), kind="stable")
     used = used[support[used] >= min(FEWEST_ROWS, len(problem.y) // 6)][:_COLUMNS]
     values = ridge.intercept + ridge.slopes @ problem.columns
     weights = problem.weights * problem.loss.step(problem.y, problem.shifted(values))[1] ** 2
@@ -52,8 +52,7 @@ def _path(problem: Problem, ridge: Ridge, max_size: int) -> list[Formula]:
         leaves = [Variable.of(problem.names[at]) for at in used[chosen]]
         parts: list[Tree] = [(Constant(c), x, "mul") for c, x in zip(numbers, leaves, strict=False)]
         formula = Formula(total([*parts, (Constant(numbers[-1]),)]))
-        centring = 2 * np.sum(np.abs(centres[chosen]) > FAR_ORIGIN * deviations[used[chosen]])
-        if formula.size + centring > max_size:
+        if formula.size + centring_nodes(columns[used[chosen]]) > max_size:
             break
         path.append(formula)
         shared = shared - left[k] * shared[k] / left[k, k]

@@ -19,6 +19,12 @@ FAR_ORIGIN = 20
 _FEWEST_PERIODS = 1.5
 
 
+def centring_nodes(columns: np.ndarray) -> int:
+    """The room that it takes to count these columns from near their medians, where that is due."""
+    centres, deviations = np.abs(np.median(columns, axis=1)), columns.std(axis=1)
+    return 2 * int(np.sum((centres > FAR_ORIGIN * deviations) & (deviations > 0)))
+
+
 def opened_terms(tree: Tree) -> list[Tree]:
     """The sum's terms, with each constant factor multiplied into its bracket."""
     found = []

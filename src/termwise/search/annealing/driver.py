@@ -22,6 +22,7 @@ from termwise.search.annealing.space import SearchSpace
 from termwise.search.annealing.stages import Schedule, run_stage
 from termwise.search.constraints import Constraints
 from termwise.search.linear_path import LinearFormulas
+from termwise.search.plain import centring_nodes
 from termwise.search.rescaling import Rescaling
 from termwise.search.settings import Settings
 from termwise.selection.description_length import node_price
@@ -69,6 +70,8 @@ class Annealer:
         self.guesses = self._programs(guesses)
         # Given more nodes than rows, the search would find a formula for any target.
         size = min(constraints.max_size, max([rows + 2, *(guess.size for guess in guesses)]))
+        if hyperparameters.term_size and not guesses:
+            size -= min(centring_nodes(self.problem.columns[:, :MOST_ROWS]), 2 * (size // 25))
         constraints = replace(constraints, max_size=size)
         self.space = SearchSpace.of(
             self.problem, constraints, self.rescaling, hyperparameters, random
